@@ -11,6 +11,9 @@
 typedef enum {
     STS_VIEW_AUTOMATIC, /* the one that explains the step best */
     STS_VIEW_TENSOR,
+    STS_VIEW_SPARSE,
+    STS_VIEW_QUANTIZED,
+    STS_VIEW_DEVICES,
     STS_VIEW_ALIASES,
     STS_VIEW_BROADCAST,
     STS_VIEW_REPEAT,
@@ -18,6 +21,7 @@ typedef enum {
     STS_VIEW_LAYOUT,
     STS_VIEW_COMPARE,
     STS_VIEW_OTHER_WAY,
+    STS_VIEW_THREADS,
     STS_VIEW_FLOW,
     STS_VIEW_FIELD,
     STS_VIEW_LAYER,
