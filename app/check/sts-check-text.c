@@ -94,7 +94,7 @@ static void print_finding(const Report *self, const StsFinding *finding) {
         line != NULL ? g_utf8_pointer_to_offset(line, sts_source_locate(line, 1, span->column)) : 0;
     const char *severity = finding->severity == STS_FINDING_ERROR ? "error" : "warning";
     print_line("%s:%d:%ld: %s: %s [%s]", get_path(self, span->file), MAX(span->line, 1),
-               n_before + 1, sts_check_is_our_gap(finding) ? "note" : severity, finding->title,
+               n_before + 1, sts_finding_is_our_gap(finding) ? "note" : severity, finding->title,
                finding->kind);
     if (line != NULL)
         print_excerpt(line, span);

@@ -10,8 +10,3 @@ void sts_check_print_text(const StsRecording *recording, const GPtrArray *findin
 void sts_check_print_json(const StsRecording *recording, const GPtrArray *findings);
 /* The exhibits of @finding: their shapes under each other, with carets at the axes at fault. */
 void sts_check_print_diagram(const StsFinding *finding);
-
-/* Whether @finding is about something that we lack, and so no fault of the script. */
-static inline bool sts_check_is_our_gap(const StsFinding *finding) {
-    return g_str_equal(finding->kind, STS_KIND_UNSUPPORTED);
-}

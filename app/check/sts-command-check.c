@@ -23,7 +23,7 @@ static void print_summary(const StsInput *input, const GPtrArray *findings) {
 
 static int find_status(const StsInput *input, const GPtrArray *findings, bool is_strict) {
     const StsFinding *first = findings->len > 0 ? findings->pdata[0] : NULL;
-    if (first != NULL && sts_check_is_our_gap(first))
+    if (first != NULL && sts_finding_is_our_gap(first))
         return STS_STATUS_TROUBLE;
     if (first != NULL && first->severity == STS_FINDING_ERROR)
         return STS_STATUS_SCRIPT_FAILED;

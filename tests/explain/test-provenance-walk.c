@@ -349,7 +349,7 @@ static GPtrArray *walk_table(Walk *walk, int seed) {
 /* Every cell of such a result depends on the whole matrix. */
 static bool is_factorisation(const StsSchema *row) {
     return row->op->explain == STS_EXPLAIN_OTHER &&
-           g_str_equal(row->family->title, "Linear Algebra");
+           g_str_equal(row->family->title, "Linear algebra");
 }
 
 static void check_coverage(const Walk *walk, GPtrArray *rows) {

@@ -54,7 +54,3 @@ void sts_diagnosis_ignore(StsDiagnosis *self, const StsFinding *finding);
 
 /* Returns: (transfer none) (nullable): the last run with steps before the diagnosed one. */
 StsRecording *sts_diagnosis_get_previous_run(StsDiagnosis *self);
-
-static inline bool sts_finding_is_our_gap(const StsFinding *finding) {
-    return g_str_equal(finding->kind, STS_KIND_UNSUPPORTED);
-}

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
 #include "engine/explain/diagnose/sts-line-diff.h"
 #include "ui/builder/sts-controls.h"
 
@@ -9,8 +10,6 @@
 /* Of a long line, so many characters stay on each side of what changed. */
 #define CONTEXT 14
 #define SHORT_LINE 31
-
-static bool is_in_word(char c) { return g_ascii_isalnum(c) || c == '_' || (c & 0x80) != 0; }
 
 /* A dotted name that is too long for the card breaks after a dot, not within a word. */
 static char *dup_breakable(const char *text, gssize length) {
@@ -35,9 +34,9 @@ static char *dup_change_markup(const char *line, const char *other) {
         left = from - line > CONTEXT + 2 ? from - CONTEXT : line;
         right = end - to > CONTEXT + 2 ? to + CONTEXT / 2 : end;
     }
-    while (left > line && (is_in_word(left[-1]) || (*left & 0x80) != 0))
+    while (left > line && (sts_is_name_char(left[-1]) || (*left & 0x80) != 0))
         left--;
-    while (right < end && is_in_word(*right))
+    while (right < end && sts_is_name_char(*right))
         right++;
     g_autofree char *before = dup_breakable(left, from - left);
     g_autofree char *middle = dup_breakable(from, to - from);

@@ -7,7 +7,7 @@
 #include "ui/profile/sts-pen-area.h"
 #include "ui/scene/model/sts-tree-drawing.h"
 
-#define DEFAULT_MAX_HEIGHT 330
+#define MAX_HEIGHT 330
 /* Of the rows around the selected one, about so much is kept in view. */
 #define CONTEXT 30
 
@@ -19,7 +19,6 @@ struct _StsModelPane {
     GArray *rows;       /* (nullable) */
     int n_steps;        /* when the rows were made; a recording that grew has other folds */
     int n_scopes;
-    int max_height;
     char *failure;
     guint scroll_source;
 };
@@ -68,8 +67,7 @@ static double draw(gpointer data, const StsPen *pen, double width) {
 static void fit_height(StsModelPane *self) {
     int height = (int)sts_tree_measure(self->rows != NULL ? (int)self->rows->len : 0,
                                        gtk_widget_get_width(GTK_WIDGET(self)));
-    gtk_scrolled_window_set_min_content_height(
-        self->scroller, self->max_height < 0 ? height : MIN(height, self->max_height));
+    gtk_scrolled_window_set_min_content_height(self->scroller, MIN(height, MAX_HEIGHT));
 }
 
 static gboolean scroll_to_selected(GtkWidget *widget, GdkFrameClock *clock, gpointer data) {
@@ -153,11 +151,6 @@ static gboolean on_tooltip(StsModelPane *self, int x, int y, gboolean by_keyboar
     return row != NULL;
 }
 
-void sts_model_pane_set_max_height(StsModelPane *self, int height) {
-    self->max_height = height;
-    fit_height(self);
-}
-
 void sts_model_pane_set_failure(StsModelPane *self, const char *text) {
     g_free(self->failure);
     self->failure = g_strdup(text);
@@ -178,7 +171,6 @@ static void sts_model_pane_class_init(StsModelPaneClass *class) {
 }
 
 static void sts_model_pane_init(StsModelPane *self) {
-    self->max_height = DEFAULT_MAX_HEIGHT;
     self->area = sts_pen_area_new(draw, self);
     GtkWidget *area = GTK_WIDGET(self->area);
     g_object_set(area, "name", "model_tree", "focusable", TRUE, "has-tooltip", TRUE, NULL);

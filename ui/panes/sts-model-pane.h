@@ -9,7 +9,5 @@
 #define STS_TYPE_MODEL_PANE (sts_model_pane_get_type())
 G_DECLARE_FINAL_TYPE(StsModelPane, sts_model_pane, STS, MODEL_PANE, StsPane)
 
-/* @height: -1 to be as high as the tree. */
-void sts_model_pane_set_max_height(StsModelPane *self, int height);
 /* @text: (nullable): what the row of the layer that failed says, in place of "Stopped here". */
 void sts_model_pane_set_failure(StsModelPane *self, const char *text);

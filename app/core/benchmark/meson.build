@@ -3,4 +3,5 @@ benchmark_sources = files(
   'sts-benchmark-sizes.c',
   'sts-benchmark.c',
   'sts-device-comparison.c',
+  'sts-run-series.c',
 )

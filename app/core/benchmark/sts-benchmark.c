@@ -2,7 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "app/core/sts-session.h"
+#include "app/core/benchmark/sts-run-series.h"
 #include "engine/explain/profile/sts-events.h"
 #include "engine/record/sts-repeats.h"
 
@@ -25,18 +25,12 @@ typedef struct {
     char *path, *working_folder;
     char **import_paths;
     StepName first, last;
-    StsSession *session;
-    GSource *cancelled, *next;
+    StsRunSeries series;
     StsBenchmark *result;
     int first_step, last_step; /* in the run of the current point */
     bool is_searching;         /* that run is a plain one, to find the steps in */
     bool has_searched;
 } Job;
-
-static void drop_source(GSource *source) {
-    g_source_destroy(source);
-    g_source_unref(source);
-}
 
 static void free_job(void *data) {
     Job *job = data;
@@ -128,18 +122,13 @@ static void start_run(Job *job) {
         job->first_step, n_steps, request->warm_ups > 0 ? request->warm_ups : DEFAULT_WARM_UPS,
         request->repeats > 0 ? request->repeats : DEFAULT_REPEATS,
         request->repeats > 0 ? 0 : MAX(DEFAULT_MS_OF_REPEATS / MAX(n_steps, 1), MIN_MS_PER_STEP)};
-    sts_session_run(job->session, &job->options);
+    sts_session_run(job->series.session, &job->options);
     job->options.text = NULL;
 }
 
 static void finish(GTask *task) {
     Job *job = g_task_get_task_data(task);
-    g_signal_handlers_disconnect_by_data(job->session, task);
-    if (sts_session_is_running(job->session))
-        sts_session_stop(job->session);
-    g_clear_object(&job->session);
-    g_clear_pointer(&job->cancelled, drop_source);
-    g_clear_pointer(&job->next, drop_source);
+    sts_run_series_end(&job->series);
     bool has_times = false;
     for (int i = 0; i < job->result->n_points; i++)
         has_times |= *job->result->points[i].error == '\0';
@@ -174,20 +163,12 @@ static bool read_run(Job *job, const StsRecording *run) {
 
 static gboolean go_on(void *task) {
     Job *job = g_task_get_task_data(task);
-    g_clear_pointer(&job->next, g_source_unref);
-    if (read_run(job, sts_session_get_recording(job->session)) ||
+    if (read_run(job, sts_session_get_recording(job->series.session)) ||
         job->result->n_points < job->request.n_sizes)
         start_run(job);
     else
         finish(task);
     return G_SOURCE_REMOVE;
-}
-
-/* The session must outlive its signal. */
-static void on_finished(StsSession *session, GTask *task) {
-    Job *job = g_task_get_task_data(task);
-    job->next = g_idle_source_new();
-    g_task_attach_source(task, job->next, go_on);
 }
 
 static gboolean on_cancelled(GCancellable *cancellable, void *task) {
@@ -263,10 +244,7 @@ void sts_benchmark_run_async(StsRecording *recording, const StsBenchmarkRequest 
     GTask *task = g_task_new(NULL, cancellable, callback, user_data);
     Job *job = new_job(recording, request);
     g_task_set_task_data(task, job, free_job);
-    job->session = sts_session_new();
-    g_signal_connect(job->session, "finished", G_CALLBACK(on_finished), task);
-    job->cancelled = g_cancellable_source_new(cancellable);
-    g_task_attach_source(task, job->cancelled, G_SOURCE_FUNC(on_cancelled));
+    sts_run_series_begin(&job->series, task, go_on, on_cancelled);
     start_run(job);
 }
 

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "app/core/benchmark/sts-run-series.h"
 #include "app/core/engines/sts-outside-run.h"
-#include "app/core/sts-session.h"
 
 /* CUDA, or what stands in its place, comes first, so that its absence is told at once. */
 enum { CUDA_VALUES, CPU_VALUES, CUDA_TIMES, CPU_TIMES, N_RUNS };
@@ -13,16 +13,10 @@ typedef struct {
     char *text, *path, *working_folder;
     char **import_paths;
     StsOutside *outside; /* (nullable) */
-    StsSession *session;
-    GSource *cancelled, *next;
+    StsRunSeries series;
     int n_done;
     StsRecording *runs[N_RUNS];
 } Job;
-
-static void drop_source(GSource *source) {
-    g_source_destroy(source);
-    g_source_unref(source);
-}
 
 static void free_job(void *data) {
     Job *job = data;
@@ -45,17 +39,7 @@ static void start_run(Job *job) {
         options.outside = job->outside;
         options.import_paths = NULL;
     }
-    sts_session_run(job->session, &options);
-}
-
-static void end_session(GTask *task) {
-    Job *job = g_task_get_task_data(task);
-    g_signal_handlers_disconnect_by_data(job->session, task);
-    if (sts_session_is_running(job->session))
-        sts_session_stop(job->session);
-    g_clear_object(&job->session);
-    g_clear_pointer(&job->cancelled, drop_source);
-    g_clear_pointer(&job->next, drop_source);
+    sts_session_run(job->series.session, &options);
 }
 
 static void compare(GTask *task, void *source, void *data, GCancellable *cancellable) {
@@ -84,14 +68,13 @@ static void fail(GTask *task, const StsRecording *run) {
 
 static gboolean go_on(void *task) {
     Job *job = g_task_get_task_data(task);
-    g_clear_pointer(&job->next, g_source_unref);
-    job->runs[job->n_done++] = sts_recording_ref(sts_session_get_recording(job->session));
+    job->runs[job->n_done++] = sts_recording_ref(sts_session_get_recording(job->series.session));
     bool has_steps = sts_recording_get_n_steps(job->runs[CUDA_VALUES]) > 0;
     if (has_steps && job->n_done < (job->outside != NULL ? CUDA_TIMES : N_RUNS)) {
         start_run(job);
         return G_SOURCE_REMOVE;
     }
-    end_session(task);
+    sts_run_series_end(&job->series);
     if (has_steps)
         g_task_run_in_thread(task, compare);
     else
@@ -100,15 +83,9 @@ static gboolean go_on(void *task) {
     return G_SOURCE_REMOVE;
 }
 
-/* The session must outlive its signal. */
-static void on_finished(StsSession *session, GTask *task) {
-    Job *job = g_task_get_task_data(task);
-    job->next = g_idle_source_new();
-    g_task_attach_source(task, job->next, go_on);
-}
-
 static gboolean on_cancelled(GCancellable *cancellable, void *task) {
-    end_session(task);
+    Job *job = g_task_get_task_data(task);
+    sts_run_series_end(&job->series);
     g_task_return_error_if_cancelled(task);
     g_object_unref(task);
     return G_SOURCE_REMOVE;
@@ -124,9 +101,7 @@ void sts_compare_devices_async(const StsRunOptions *options, GCancellable *cance
                  .working_folder =
                      g_strdup(has_own_folder ? outside->folder : options->working_folder),
                  .outside = sts_outside_copy(outside),
-                 .import_paths = g_strdupv((char **)options->import_paths),
-                 .session = sts_session_new(),
-                 .cancelled = g_cancellable_source_new(cancellable)};
+                 .import_paths = g_strdupv((char **)options->import_paths)};
     /* The script's own 'cuda' is simulated in the CPU's runs, and must have room for all. */
     job->options = (StsRunOptions){job->text,
                                    job->path,
@@ -139,8 +114,7 @@ void sts_compare_devices_async(const StsRunOptions *options, GCancellable *cance
                                    .arguments = outside != NULL ? job->outside->arguments : NULL};
     GTask *task = g_task_new(NULL, cancellable, callback, user_data);
     g_task_set_task_data(task, job, free_job);
-    g_signal_connect(job->session, "finished", G_CALLBACK(on_finished), task);
-    g_task_attach_source(task, job->cancelled, G_SOURCE_FUNC(on_cancelled));
+    sts_run_series_begin(&job->series, task, go_on, on_cancelled);
     start_run(job);
 }
 

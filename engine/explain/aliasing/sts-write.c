@@ -1,5 +1,6 @@
 #include "engine/explain/aliasing/sts-write.h"
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
 #include "engine/explain/sts-facts.h"
 #include "engine/explain/sts-step-call.h"
 #include "engine/record/sts-index.h"
@@ -85,10 +86,6 @@ static void add_arrays(StsWrite *self, GHashTable *names) {
         add_wrapped_array(self);
 }
 
-static bool is_in_name(char letter) {
-    return g_ascii_isalnum(letter) || letter == '_' || (guchar)letter >= 0x80;
-}
-
 /* No call tells of a write from outside, so the writer is the array that its line starts with. */
 static void mark_writer(StsWrite *self, const StsStep *step) {
     bool is_outside = g_str_equal(step->op, STS_OP_OUTSIDE_WRITE);
@@ -96,7 +93,7 @@ static void mark_writer(StsWrite *self, const StsStep *step) {
     for (guint i = 0; i < self->sharers->len; i++) {
         StsSharer *sharer = &g_array_index(self->sharers, StsSharer, i);
         sharer->is_writer = is_outside ? sharer->is_array && g_str_has_prefix(line, sharer->name) &&
-                                             !is_in_name(line[strlen(sharer->name)])
+                                             !sts_is_name_char(line[strlen(sharer->name)])
                                        : sharer->tensor == self->target && !sharer->is_array;
     }
 }

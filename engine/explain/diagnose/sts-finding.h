@@ -84,6 +84,11 @@ StsFinding *sts_finding_new(StsFindingSeverity severity, const char *kind, const
 void sts_finding_free(StsFinding *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsFinding, sts_finding_free)
 
+/* Whether it is about something that we lack, and so no fault of the script. */
+static inline bool sts_finding_is_our_gap(const StsFinding *self) {
+    return g_str_equal(self->kind, STS_KIND_UNSUPPORTED);
+}
+
 /* These return (transfer none) what they added, and take over the strings that are not const. */
 
 /* @tensor: (nullable): NULL leaves the shape to the caller. */

@@ -98,7 +98,7 @@ gboolean sts_site_close(StsSite *self);
 /* Calls the op that the row's data names, with the same arguments, and gives all its results. */
 gboolean sts_forward_call(StsCall *call);
 
-#define STS_LINALG_FAMILY(name, ops) STS_NUMERIC_FAMILY(name, N_("Linear Algebra"), ops)
+#define STS_LINALG_FAMILY(name, ops) STS_NUMERIC_FAMILY(name, N_("Linear algebra"), ops)
 
 extern const StsOpFamily sts_norm_family, sts_lu_family, sts_solve_family, sts_determinant_family,
     sts_cholesky_family, sts_qr_family, sts_svd_family, sts_rank_family, sts_eigen_family,

@@ -207,4 +207,4 @@ static const StsOp ops[] = {
      .caption = N_("%s tells whether two tensors have the same shape and values.")},
 };
 
-STS_NUMERIC_FAMILY(compare, N_("Compare and Choose"), ops);
+STS_NUMERIC_FAMILY(compare, N_("Compare and choose"), ops);

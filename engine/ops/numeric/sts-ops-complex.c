@@ -74,4 +74,4 @@ static const StsOp ops[] = {
                      .caption = N_("%s marks the elements that have no imaginary part.")),
 };
 
-STS_NUMERIC_FAMILY(complex, N_("Complex Numbers"), ops);
+STS_NUMERIC_FAMILY(complex, N_("Complex numbers"), ops);

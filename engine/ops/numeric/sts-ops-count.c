@@ -195,4 +195,4 @@ static const StsOp ops[] = {
      .caption = N_("%s marks the elements that occur in another tensor.")},
 };
 
-STS_NUMERIC_FAMILY(count, N_("Sort and Count"), ops);
+STS_NUMERIC_FAMILY(count, N_("Sort and count"), ops);

@@ -224,4 +224,4 @@ static const StsOp ops[] = {
                    "that the result lacks.")},
 };
 
-STS_NUMERIC_FAMILY(einsum, N_("Matrix Products"), ops);
+STS_NUMERIC_FAMILY(einsum, N_("Matrix products"), ops);

@@ -234,4 +234,4 @@ static const StsOp ops[] = {
           N_("%s adds all the products of two batches to one matrix.")),
 };
 
-STS_NUMERIC_FAMILY(matmul, N_("Matrix Products"), ops);
+STS_NUMERIC_FAMILY(matmul, N_("Matrix products"), ops);

@@ -210,4 +210,4 @@ static const StsOp ops[] = {
      .caption = N_("%s gives the vectors at right angles to pairs of 3-d vectors.")},
 };
 
-STS_NUMERIC_FAMILY(product, N_("Matrix Products"), ops);
+STS_NUMERIC_FAMILY(product, N_("Matrix products"), ops);

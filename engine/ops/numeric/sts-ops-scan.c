@@ -201,4 +201,4 @@ static const StsOp ops[] = {
      .caption = N_("%s subtracts each element from the next along an axis.")},
 };
 
-STS_NUMERIC_FAMILY(scan, N_("Along an Axis"), ops);
+STS_NUMERIC_FAMILY(scan, N_("Along an axis"), ops);

@@ -161,4 +161,4 @@ static const StsOp ops[] = {
            .caption = N_("%s finds between which boundaries each element lies.")),
 };
 
-STS_NUMERIC_FAMILY(sort, N_("Sort and Count"), ops);
+STS_NUMERIC_FAMILY(sort, N_("Sort and count"), ops);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ui/scene/model/sts-model-parts.h"
+#include "ui/scene/sts-pages.h"
 
 #define GAP 12
 #define PADDING 16
@@ -12,7 +13,7 @@
 static double draw_plain(const StsPen *pen, StsFont font, const char *text, StsRect area,
                          StsColour colour) {
     g_autofree char *markup = g_strdelimit(g_markup_escape_text(text, -1), "\n", ' ');
-    return sts_draw_paragraph(pen, font, markup, area, 4, colour);
+    return sts_pen_paragraph(pen, area, font, markup, 4, colour);
 }
 
 static double draw_trail(const StsEvidence *evidence, const StsPen *pen, const StsTrail *trail,
@@ -20,7 +21,7 @@ static double draw_trail(const StsEvidence *evidence, const StsPen *pen, const S
     const StsPalette *palette = pen->palette;
     StsRect inside = sts_rect_grow(area, -PADDING, -STS_PANEL_PADDING);
     g_autofree char *title = sts_evidence_dup_markup(evidence, palette, trail->title, -1);
-    double y = inside.y + sts_draw_paragraph(pen, STS_BOLD(15), title, inside, 2, palette->ink) + 4;
+    double y = inside.y + sts_pen_paragraph(pen, inside, STS_BOLD(15), title, 2, palette->ink) + 4;
     for (guint i = 0; i < trail->clues->len; i++) {
         const StsClue *clue = trail->clues->pdata[i];
         g_autofree char *place = sts_span_dup_place(evidence->recording, &clue->span);
@@ -31,7 +32,7 @@ static double draw_trail(const StsEvidence *evidence, const StsPen *pen, const S
         sts_pen_fill(pen, tag, 5, sts_colour_fade(palette->ink, 0.09));
         sts_pen_put_inside(pen, label, tag, palette->dim);
         StsRect words = {sts_rect_right(tag) + GAP, tag.y + 2, inside.width - tag.width - GAP};
-        y = fmax(words.y + sts_draw_paragraph(pen, STS_SANS(13), markup, words, 4, palette->ink),
+        y = fmax(words.y + sts_pen_paragraph(pen, words, STS_SANS(13), markup, 4, palette->ink),
                  sts_rect_bottom(tag));
     }
     return y + STS_PANEL_PADDING - area.y;
@@ -79,7 +80,7 @@ double sts_finding_draw(const StsEvidence *evidence, const StsPen *pen, StsRect 
     if (sts_evidence_has_picture(evidence))
         inside.y += sts_evidence_draw(evidence, pen, inside) + STS_PANEL_PADDING;
     g_autofree char *message = sts_evidence_dup_markup(evidence, palette, finding->message, -1);
-    inside.y += sts_draw_paragraph(pen, STS_SANS(13), message, inside, 12, palette->ink);
+    inside.y += sts_pen_paragraph(pen, inside, STS_SANS(13), message, 12, palette->ink);
     panel.height = ceil(inside.y + STS_PANEL_PADDING - panel.y);
     sts_pen_panel(pen, mark, panel);
     panel.y += panel.height;

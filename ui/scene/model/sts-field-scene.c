@@ -6,6 +6,7 @@
 #include "ui/scene/model/sts-field-private.h"
 #include "ui/scene/model/sts-model-views.h"
 #include "ui/scene/sts-controls.h"
+#include "ui/scene/sts-pages.h"
 
 #define MAX_OUTPUTS_SHOWN 32
 #define MAX_INPUTS_SHOWN 256
@@ -115,7 +116,7 @@ static void draw_label(const StsPen *pen, const StsSheet *sheet, const StsFigure
             g_string_append_printf(markup, "%lld:", STS_LL(first));
         g_string_append_printf(markup, "%lld</b></span>", STS_LL(end));
     }
-    sts_draw_paragraph(pen, STS_MONO(12), markup->str, area, 1, pen->palette->ink);
+    sts_pen_paragraph(pen, area, STS_MONO(12), markup->str, 1, pen->palette->ink);
 }
 
 static double size_cells(StsSheet *sheet, StsRect area, double limit) {
@@ -187,7 +188,7 @@ static double draw_formulas(const StsFieldScene *self, const StsPen *pen, StsRec
         rows == NULL || g_str_equal(rows, columns)
             ? g_markup_printf_escaped(_("Output size: <b>%s</b>"), columns)
             : g_markup_printf_escaped(_("Rows: <b>%s</b>; columns: <b>%s</b>"), rows, columns);
-    return sts_draw_paragraph(pen, STS_SANS(13), markup, area, 4, pen->palette->ink) + 10;
+    return sts_pen_paragraph(pen, area, STS_SANS(13), markup, 4, pen->palette->ink) + 10;
 }
 
 static int64_t pick_example(const StsSliding *sliding) {

@@ -10,6 +10,7 @@
 #include "ui/scene/model/sts-model-views.h"
 #include "ui/scene/sts-controls.h"
 #include "ui/scene/sts-grid.h"
+#include "ui/scene/sts-pages.h"
 
 #define ROW_HEIGHT 28
 #define ARROW_HEIGHT 22
@@ -122,8 +123,8 @@ static double draw_module(const StsScene *scene, const StsPen *pen, double top, 
                                       sts_bytes_text(totals[index].parameter_bytes).text);
     StsMark mark = sts_drawing_mark(pen->drawing);
     StsRect area = sts_scene_get_row(scene, top + 12, true);
-    area.y += sts_draw_paragraph(pen, STS_MONO(14), head, area, 2, pen->palette->ink) + 6;
-    area.y += sts_draw_paragraph(pen, STS_SANS(12), size, area, 1, pen->palette->dim) + 6;
+    area.y += sts_pen_paragraph(pen, area, STS_MONO(14), head, 2, pen->palette->ink) + 6;
+    area.y += sts_pen_paragraph(pen, area, STS_SANS(12), size, 1, pen->palette->dim) + 6;
     area.y += draw_holdings(scene, pen, area, module, totals) + 6;
     StsRect panel = sts_scene_get_row(scene, top, false);
     panel.height = area.y - top;
@@ -141,7 +142,7 @@ static double draw_grid(const StsPen *pen, StsFigure *figure, const char *title,
             : g_strdup("");
     g_autofree char *escaped = g_markup_escape_text(title, -1);
     g_autofree char *markup = g_strdup_printf("<b>%s</b>  <tt>%s</tt>", escaped, slice);
-    sts_draw_paragraph(pen, STS_SANS(13), markup, area, 1, pen->palette->ink);
+    sts_pen_paragraph(pen, area, STS_SANS(13), markup, 1, pen->palette->ink);
     sts_grid_draw(&plan, pen, area.x, area.y + 24);
     return plan.height + 24;
 }

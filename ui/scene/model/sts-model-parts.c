@@ -57,13 +57,6 @@ double sts_draw_scene_title(const StsScene *scene, const StsPen *pen) {
     return y + sts_title_draw(pen, &scene->subject, sts_scene_get_row(scene, y, true)) + 12;
 }
 
-double sts_draw_paragraph(const StsPen *pen, StsFont font, const char *markup, StsRect area,
-                          int max_lines, StsColour colour) {
-    StsText text = sts_pen_markup(pen, font, markup, area.width, max_lines);
-    sts_pen_put(pen, text, area.x, area.y + text.height / 2, STS_LEFT, colour);
-    return ceil(text.height);
-}
-
 void sts_scene_toggle_fold(StsScene *scene, const StsFold *fold, StsSubject *next) {
     g_clear_pointer(&scene->offered_outline, sts_outline_unref);
     scene->offered_outline = sts_subject_toggle_fold(next, fold);

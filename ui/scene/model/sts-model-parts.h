@@ -12,9 +12,6 @@ char *sts_dup_shape_markup(const StsPalette *palette, const StsSubject *subject,
 char *sts_dup_few_values(const StsSubject *subject, int tensor, int step);
 /* Draws the title of @scene. Returns: where the rest begins. */
 double sts_draw_scene_title(const StsScene *scene, const StsPen *pen);
-/* Markup from the top left of @area, whose height is ignored. Returns the height taken. */
-double sts_draw_paragraph(const StsPen *pen, StsFont font, const char *markup, StsRect area,
-                          int max_lines, StsColour colour);
 /* For a `press`: @next becomes the scene's subject with @fold opened or closed. */
 void sts_scene_toggle_fold(StsScene *scene, const StsFold *fold, StsSubject *next);
 /* For a `press`: @next goes to @step, in the same view. */

@@ -5,6 +5,7 @@
 #include "ui/scene/model/sts-model-parts.h"
 #include "ui/scene/model/sts-model-views.h"
 #include "ui/scene/model/sts-tree-drawing.h"
+#include "ui/scene/sts-pages.h"
 
 typedef struct {
     StsScene scene;
@@ -28,8 +29,8 @@ static void lay_out(StsScene *scene, const StsPen *pen, StsViewState view) {
                        sts_scene_get_row(scene, y, false)) +
          10;
     g_autofree char *totals = dup_totals(subject->recording);
-    y += sts_draw_paragraph(pen, STS_SANS(12), totals, sts_scene_get_row(scene, y, true), 3,
-                            pen->palette->dim);
+    y += sts_pen_paragraph(pen, sts_scene_get_row(scene, y, true), STS_SANS(12), totals, 3,
+                           pen->palette->dim);
     scene->height = y + STS_SCENE_MARGIN;
     scene->is_final = true;
 }

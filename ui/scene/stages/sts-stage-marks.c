@@ -1,5 +1,7 @@
 #include "ui/scene/stages/sts-stage-marks.h"
 
+#include "ui/scene/sts-pages.h"
+
 #include <math.h>
 
 #define NUMBER_DISC 22
@@ -42,9 +44,7 @@ void sts_stage_draw_outcome(const StsPen *pen, StsPoint centre, bool is_good, St
 
 double sts_stage_draw_paragraph(const StsPen *pen, StsRect area, StsFont font, const char *markup,
                                 StsColour colour) {
-    StsText text = sts_pen_markup(pen, font, markup, area.width, MAX_LINES);
-    sts_pen_put(pen, text, area.x, area.y + text.height / 2, STS_LEFT, colour);
-    return ceil(text.height);
+    return sts_pen_paragraph(pen, area, font, markup, MAX_LINES, colour);
 }
 
 double sts_stage_draw_verdict(const StsPen *pen, StsRect area, bool is_good, StsColour colour,

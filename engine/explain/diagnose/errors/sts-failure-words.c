@@ -1,14 +1,10 @@
 /* The functions of sts-failure.h that name things and write the finding. */
 #include "engine/explain/diagnose/errors/sts-size-origin.h"
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
+
 #define MAX_FIXES 5
 #define LONGEST_QUOTE 56
-
-#define FORMAT_INTO(text, format)                                                                  \
-    va_list args;                                                                                  \
-    va_start(args, format);                                                                        \
-    char *(text) = g_strdup_vprintf(format, args);                                                 \
-    va_end(args)
 
 const char *sts_failure_keep(StsFailure *self, char *text) {
     g_ptr_array_add(self->strings, text);
@@ -16,7 +12,8 @@ const char *sts_failure_keep(StsFailure *self, char *text) {
 }
 
 const char *sts_failure_format(StsFailure *self, const char *format, ...) {
-    FORMAT_INTO(text, format);
+    char *text = NULL;
+    STS_FORMAT_INTO(text, format);
     return sts_failure_keep(self, text);
 }
 
@@ -86,7 +83,8 @@ const char *sts_failure_spell_functional(StsFailure *self, StsExpr where) {
 }
 
 void sts_failure_entitle(StsFailure *self, const char *kind, const char *format, ...) {
-    FORMAT_INTO(title, format);
+    char *title = NULL;
+    STS_FORMAT_INTO(title, format);
     self->finding->kind = kind;
     g_free(self->finding->title);
     self->finding->title = title;
@@ -99,7 +97,8 @@ static void append_sentence(char **text, char *sentence) {
 }
 
 void sts_failure_say(StsFailure *self, const char *format, ...) {
-    FORMAT_INTO(sentence, format);
+    char *sentence = NULL;
+    STS_FORMAT_INTO(sentence, format);
     append_sentence(&self->finding->message, sentence);
 }
 
@@ -126,7 +125,8 @@ void sts_failure_contrast(StsFailure *self, StsSide one, StsSide other) {
 }
 
 void sts_trail_note(StsTrail *self, const StsStep *step, StsExpr where, const char *format, ...) {
-    FORMAT_INTO(text, format);
+    char *text = NULL;
+    STS_FORMAT_INTO(text, format);
     StsSpan span = step != NULL && !sts_expr_exists(where) ? step->span : sts_expr_get_span(where);
     sts_trail_add_clue(self, &span, step != NULL ? step->index : -1, text);
 }
@@ -137,7 +137,8 @@ StsFix *sts_failure_offer(StsFailure *self, StsExpr where, char *source, const c
         g_free(source);
         return NULL;
     }
-    FORMAT_INTO(title, format);
+    char *title = NULL;
+    STS_FORMAT_INTO(title, format);
     StsSpan span = sts_expr_get_span(where);
     g_autofree char *file =
         g_path_get_basename(sts_recording_get_source(self->recording, span.file)->path);
@@ -149,7 +150,8 @@ StsFix *sts_failure_offer(StsFailure *self, StsExpr where, char *source, const c
 void sts_fix_remark(StsFix *fix, const char *format, ...) {
     if (fix == NULL)
         return;
-    FORMAT_INTO(sentence, format);
+    char *sentence = NULL;
+    STS_FORMAT_INTO(sentence, format);
     append_sentence(&fix->detail, sentence);
 }
 

@@ -3,6 +3,8 @@
 
 #include "engine/explain/diagnose/source/sts-expr.h"
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
+
 static int start_of(StsExpr self) { return self.script->tokens[self.first].start; }
 static int stop_of(StsExpr self) { return self.script->tokens[self.end - 1].stop; }
 
@@ -14,16 +16,11 @@ static char *splice(const StsScript *script, int start, int stop, const char *te
     return g_strdup_printf("%.*s%s%s", start, script->text, text, script->text + stop);
 }
 
-#define FORMAT_INTO(text, format)                                                                  \
-    va_list args;                                                                                  \
-    va_start(args, format);                                                                        \
-    g_autofree char *(text) = g_strdup_vprintf(format, args);                                      \
-    va_end(args)
-
 char *sts_expr_replace(StsExpr self, const char *format, ...) {
     if (!sts_expr_exists(self))
         return NULL;
-    FORMAT_INTO(text, format);
+    g_autofree char *text = NULL;
+    STS_FORMAT_INTO(text, format);
     return splice(self.script, start_of(self), stop_of(self), text);
 }
 
@@ -35,7 +32,8 @@ char *sts_expr_wrap(StsExpr self, const char *before, const char *after) {
 char *sts_expr_append(StsExpr self, const char *format, ...) {
     if (!sts_expr_exists(self))
         return NULL;
-    FORMAT_INTO(text, format);
+    g_autofree char *text = NULL;
+    STS_FORMAT_INTO(text, format);
     StsExpr grouped = {self.script, self.first - 1, self.end + 1};
     if (!sts_expr_is_primary(self) && sts_script_is(self.script, grouped.first, "(") &&
         self.script->tokens[grouped.first].partner == self.end &&
@@ -61,7 +59,8 @@ char *sts_expr_set_argument(StsExpr call, int position, const char *keyword, con
 char *sts_expr_set_inside(StsExpr call, const char *format, ...) {
     if (!sts_expr_is_primary(call) || call.script->tokens[call.end - 1].partner < 0)
         return NULL;
-    FORMAT_INTO(text, format);
+    g_autofree char *text = NULL;
+    STS_FORMAT_INTO(text, format);
     const StsToken *close = &call.script->tokens[call.end - 1];
     return splice(call.script, call.script->tokens[close->partner].stop, close->start, text);
 }

@@ -3,6 +3,8 @@
 
 #include "engine/explain/diagnose/source/sts-script.h"
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
+
 typedef struct {
     const char *text;
     int at;
@@ -10,8 +12,6 @@ typedef struct {
     int line_start, first_token, comment;
     bool is_broken;
 } Scanner;
-
-static bool is_name_char(char c) { return g_ascii_isalnum(c) || c == '_' || (guchar)c >= 0x80; }
 
 static bool is_one_of(char c, const char *set) { return c != '\0' && strchr(set, c) != NULL; }
 
@@ -32,7 +32,7 @@ static void scan_string(Scanner *self) {
 
 static void scan_number(Scanner *self) {
     const char *p = self->text + self->at + 1;
-    while (is_name_char(*p) || *p == '.' || (is_one_of(*p, "+-") && is_one_of(p[-1], "eE")))
+    while (sts_is_name_char(*p) || *p == '.' || (is_one_of(*p, "+-") && is_one_of(p[-1], "eE")))
         p++;
     self->at = (int)(p - self->text);
 }
@@ -57,11 +57,11 @@ static StsTokenKind scan_token(Scanner *self) {
         scan_string(self);
         return STS_TOKEN_STRING;
     }
-    if (!is_name_char(start[0])) {
+    if (!sts_is_name_char(start[0])) {
         scan_sign(self);
         return STS_TOKEN_SIGN;
     }
-    while (is_name_char(self->text[self->at]))
+    while (sts_is_name_char(self->text[self->at]))
         self->at++;
     return STS_TOKEN_NAME;
 }

@@ -3,6 +3,8 @@
 
 #include "engine/explain/profile/rules/sts-survey.h"
 
+#include "engine/explain/diagnose/source/sts-code-text.h"
+
 static const struct {
     const char *op, *symbol; /* NULL where it is only a method */
 } forms[] = {
@@ -11,12 +13,10 @@ static const struct {
     {"neg"},      {"sin"},      {"cos"},      {"masked_fill"},
 };
 
-static bool is_word_char(char c) { return g_ascii_isalnum(c) || c == '_' || (c & 0x80) != 0; }
-
 static int count_word(const char *text, const char *word) {
     int count = 0;
     for (const char *c = text; (c = strstr(c, word)) != NULL; c++)
-        count += (c == text || !is_word_char(c[-1])) && !is_word_char(c[strlen(word)]);
+        count += (c == text || !sts_is_name_char(c[-1])) && !sts_is_name_char(c[strlen(word)]);
     return count;
 }
 
