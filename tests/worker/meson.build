@@ -27,6 +27,23 @@ c_tests += {
   'depends': [worker_exe, stridescope_exe],
 }
 
+reference_exe = executable('test-reference', 'test-reference.c', dependencies: script_support_dep)
+test(
+  'operations-page',
+  reference_exe,
+  args: '--tap',
+  depends: [worker_exe, stridescope_exe],
+  env: test_env,
+  protocol: 'tap',
+  suite: 'headless',
+)
+run_target(
+  'operations-page',
+  command: [reference_exe, '--write'],
+  depends: [worker_exe, stridescope_exe],
+  env: test_env,
+)
+
 benchmark(
   'recording-cost',
   find_program('bench-recording.py'),
