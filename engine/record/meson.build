@@ -4,6 +4,7 @@ record_uses = [tensor_dep, libdl]
 record_lib = static_library(
   'sts-record',
   files(
+    'sts-arena.c',
     'sts-backing.c',
     'sts-decode-network.c',
     'sts-decode-trace.c',

@@ -9,7 +9,7 @@
  */
 typedef struct {
     StsRecording *recording;
-    GBytes *record;
+    GBytes *chunk; /* that the record lies in */
     const uint8_t *next, *end;
     bool failed;
 } Cursor;
@@ -65,8 +65,7 @@ static inline const char *read_string(Cursor *self) {
     const char *bytes = (const char *)skip(self, length);
     if (bytes == NULL || length == 0)
         return "";
-    g_autofree char *text = g_utf8_make_valid(bytes, length);
-    return g_string_chunk_insert_const(self->recording->strings, text);
+    return sts_recording_intern(self->recording, bytes, length);
 }
 
 static inline const char *read_optional_string(Cursor *self) {

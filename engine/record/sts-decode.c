@@ -75,7 +75,6 @@ static void decode_storage(Cursor *self) {
     entry->address = has_more(self) ? (uint64_t)read_i64(self) : 0;
     if (self->failed)
         return;
-    entry->versions = g_ptr_array_new();
     g_ptr_array_add(self->recording->storages, entry);
 }
 
@@ -96,14 +95,25 @@ static const StsSurvey *read_survey(Cursor *self, int64_t flags) {
     return survey;
 }
 
+static void add_version(StsRecording *recording, StsStorageEntry *entry, StsVersion *version) {
+    int count = entry->n_versions;
+    if ((count & (count - 1)) == 0) {
+        StsVersion **roomier =
+            sts_recording_alloc(recording, MAX(2 * (size_t)count, 1), sizeof(gpointer));
+        for (int i = 0; i < count; i++)
+            roomier[i] = entry->versions[i];
+        entry->versions = roomier;
+    }
+    entry->versions[entry->n_versions++] = version;
+}
+
 static void decode_contents(Cursor *self) {
     StsStorageEntry *entry = read_storage_index(self);
     if (entry == NULL)
         return;
-    GPtrArray *versions = entry->versions;
     StsVersionEntry *noted = sts_recording_alloc(self->recording, 1, sizeof *noted);
     StsVersion *version = &noted->version;
-    version->number = (int)versions->len;
+    version->number = entry->n_versions;
     /* What was there for the coming step, or what that step left. */
     version->step = read_in_range(self, n_steps(self) - 1, n_steps(self) + 1);
     version->fingerprint = (uint64_t)read_i64(self);
@@ -111,14 +121,14 @@ static void decode_contents(Cursor *self) {
     bool kept = (flags & STS_CONTENTS_KEPT) != 0;
     const uint8_t *bytes = skip(self, kept ? entry->record.n_bytes : 0);
     noted->survey = (flags & STS_CONTENTS_SURVEYED) != 0 ? read_survey(self, flags) : NULL;
-    const StsVersion *last = versions->len > 0 ? versions->pdata[versions->len - 1] : NULL;
+    const StsVersion *last = entry->n_versions > 0 ? entry->versions[entry->n_versions - 1] : NULL;
     require(self, entry->record.has_values && (last == NULL || last->step <= version->step));
     if (self->failed)
         return;
-    const uint8_t *start = g_bytes_get_data(self->record, NULL);
+    const uint8_t *start = g_bytes_get_data(self->chunk, NULL);
     if (kept)
-        version->bytes = g_bytes_new_from_bytes(self->record, bytes - start, entry->record.n_bytes);
-    g_ptr_array_add(versions, version);
+        version->bytes = g_bytes_new_from_bytes(self->chunk, bytes - start, entry->record.n_bytes);
+    add_version(self->recording, entry, version);
 }
 
 static bool fits_storage(const StsTensorRecord *tensor, const StsStorageRecord *storage) {
@@ -422,15 +432,31 @@ static const struct {
     {STS_TAG_ROLE, sts_decode_role},
 };
 
-bool sts_decode_record(StsRecording *recording, GBytes *record) {
-    gsize length;
-    const uint8_t *bytes = g_bytes_get_data(record, &length);
-    Cursor cursor = {recording, record, bytes + STS_RECORD_HEADER_BYTES, bytes + length};
+static void keep_record(GArray *records, const uint8_t *bytes, size_t length) {
+    StsStretch *last =
+        records->len > 0 ? &g_array_index(records, StsStretch, records->len - 1) : NULL;
+    if (last != NULL && (const uint8_t *)last->bytes + last->length == bytes)
+        last->length += length;
+    else
+        g_array_append_vals(records, &(StsStretch){bytes, length}, 1);
+}
+
+bool sts_decode_record(StsRecording *recording, const void *record, size_t length) {
+    /* Values are read where they lie, a multiple of 8 bytes into their record. */
+    size_t alignment = memcmp(record, STS_TAG_CONTENTS, 4) == 0 ? sizeof(double) : 1;
+    GBytes *chunk;
+    const uint8_t *bytes =
+        memcpy(sts_arena_take(&recording->stream, length, alignment, &chunk), record, length);
+    Cursor cursor = {recording, chunk, bytes + STS_RECORD_HEADER_BYTES, bytes + length};
+    size_t known = 0;
+    while (known < G_N_ELEMENTS(decoders) && memcmp(bytes, decoders[known].tag, 4) != 0)
+        known++;
+    if (known < G_N_ELEMENTS(decoders))
+        decoders[known].decode(&cursor);
     /* Unknown tags are passed over, so this is what tells them from stray bytes. */
     for (int i = 0; i < 4; i++)
         require(&cursor, g_ascii_isupper(bytes[i]) || g_ascii_isdigit(bytes[i]));
-    for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
-        if (memcmp(bytes, decoders[i].tag, 4) == 0)
-            decoders[i].decode(&cursor);
+    if (!cursor.failed)
+        keep_record(recording->records, bytes, length);
     return !cursor.failed;
 }

@@ -59,7 +59,11 @@ static void insert(GHashTable *lists, gconstpointer key, int number) {
         list = g_array_new(FALSE, FALSE, sizeof(int));
         g_hash_table_insert(lists, (gpointer)key, list);
     }
-    g_array_insert_val(list, sts_count_up_to((int *)list->data, (int)list->len, number), number);
+    if (list->len == 0 || g_array_index(list, int, list->len - 1) <= number)
+        g_array_append_val(list, number);
+    else
+        g_array_insert_val(list, sts_count_up_to((int *)list->data, (int)list->len, number),
+                           number);
 }
 
 /* Returns: whether @number was there. */

@@ -80,10 +80,8 @@ gboolean sts_reader_insert(StsReader *self, const void *record, size_t length, G
         self->recording->size += (int64_t)length;
         return TRUE;
     }
-    g_autoptr(GBytes) copy = g_bytes_new(record, length);
-    if (length < STS_RECORD_HEADER_BYTES || !sts_decode_record(self->recording, copy))
+    if (length < STS_RECORD_HEADER_BYTES || !sts_decode_record(self->recording, record, length))
         return fail_damaged(self, error);
-    g_ptr_array_add(self->recording->records, g_steal_pointer(&copy));
     self->recording->size += (int64_t)length;
     return TRUE;
 }

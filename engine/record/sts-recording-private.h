@@ -2,14 +2,23 @@
 #pragma once
 
 #include "engine/record/profile/sts-profile-private.h"
+#include "engine/record/sts-arena.h"
 #include "engine/record/sts-network.h"
 #include "engine/record/sts-survey.h"
 
+#define STS_N_RECENT_STRINGS 512
+
+typedef struct {
+    const void *bytes;
+    size_t length;
+} StsStretch;
+
 typedef struct {
     StsStorageRecord record;
-    GPtrArray *versions; /* of StsVersion, by step */
-    int last_unnamed;    /* of its tensors; the rest follow through `earlier_unnamed` */
-    uint64_t address;    /* of borrowed memory, or 0 */
+    StsVersion **versions; /* by step; there is room up to the next power of two */
+    int n_versions;
+    int last_unnamed; /* of its tensors; the rest follow through `earlier_unnamed` */
+    uint64_t address; /* of borrowed memory, or 0 */
 } StsStorageEntry;
 
 typedef struct {
@@ -40,11 +49,13 @@ typedef struct StsIndex StsIndex;
 
 struct StsRecording {
     gatomicrefcount references;
-    GPtrArray *records; /* of GBytes: the stream, a record each */
+    GArray *records; /* of StsStretch: the stream, in pieces that end with a record */
+    StsArena stream; /* holds those */
     int64_t size;
-    int level;         /* from the header */
-    GPtrArray *blocks; /* owns what the lists below point to */
+    int level;      /* from the header */
+    StsArena arena; /* holds what the lists below point to */
     GStringChunk *strings;
+    StsStretch recent_strings[STS_N_RECENT_STRINGS]; /* some of those, by their hash */
     GPtrArray *sources, *steps, *tensors, *storages, *arrays;
     /* Tensors and storages precede the step that shows them, and stay hidden until it comes. */
     int n_shown_tensors, n_shown_storages;
@@ -84,5 +95,7 @@ void sts_index_rename(StsRecording *recording, StsTensorRecord *tensor, const ch
 StsMemoryRole sts_phase_get_role(StsPhase phase);
 /* Zeroed memory that lasts as long as @self. */
 void *sts_recording_alloc(StsRecording *self, size_t count, size_t size);
+/* Returns: (transfer none): the one copy of the @length @bytes, made valid UTF-8. */
+const char *sts_recording_intern(StsRecording *self, const char *bytes, size_t length);
 /* @bytes need not be valid UTF-8, nor end between characters. */
 void sts_recording_append_output(StsRecording *self, const char *bytes, size_t length);

@@ -11,9 +11,8 @@
 StsRecording *sts_recording_new(void) {
     StsRecording *self = g_new0(StsRecording, 1);
     g_atomic_ref_count_init(&self->references);
-    self->records = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    self->records = g_array_new(FALSE, FALSE, sizeof(StsStretch));
     self->size = STS_FORMAT_HEADER_BYTES;
-    self->blocks = g_ptr_array_new_with_free_func(g_free);
     self->strings = g_string_chunk_new(4096);
     self->sources = g_ptr_array_new();
     self->steps = g_ptr_array_new();
@@ -38,9 +37,8 @@ StsRecording *sts_recording_ref(StsRecording *self) {
 
 static void clear_storage(gpointer data, gpointer user_data) {
     StsStorageEntry *entry = data;
-    for (guint i = 0; i < entry->versions->len; i++)
-        g_bytes_unref(((StsVersion *)entry->versions->pdata[i])->bytes);
-    g_ptr_array_unref(entry->versions);
+    for (int i = 0; i < entry->n_versions; i++)
+        g_bytes_unref(entry->versions[i]->bytes);
 }
 
 static gpointer recording_free(gpointer data) {
@@ -55,8 +53,9 @@ static gpointer recording_free(gpointer data) {
     g_ptr_array_unref(self->labels);
     g_hash_table_unref(self->repeats);
     g_hash_table_unref(self->samples);
-    g_ptr_array_unref(self->blocks);
-    g_ptr_array_unref(self->records);
+    sts_arena_clear(&self->arena);
+    sts_arena_clear(&self->stream);
+    g_array_unref(self->records);
     g_string_chunk_free(self->strings);
     g_string_free(self->output, TRUE);
     if (self->free_backing != NULL)
@@ -81,10 +80,24 @@ void sts_recording_unref(StsRecording *self) {
 }
 
 void *sts_recording_alloc(StsRecording *self, size_t count, size_t size) {
-    void *block = g_malloc0_n(count, size);
-    if (block != NULL)
-        g_ptr_array_add(self->blocks, block);
-    return block;
+    size_t n_bytes;
+    if (!g_size_checked_mul(&n_bytes, count, size))
+        g_error("overflow in allocating %zu items of %zu bytes", count, size);
+    return n_bytes > 0 ? sts_arena_take(&self->arena, n_bytes, sizeof(int64_t), NULL) : NULL;
+}
+
+/* A run says the same few names over and over. */
+const char *sts_recording_intern(StsRecording *self, const char *bytes, size_t length) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 33 + (uint8_t)bytes[i];
+    StsStretch *recent = &self->recent_strings[hash % STS_N_RECENT_STRINGS];
+    if (recent->bytes == NULL || recent->length != length ||
+        memcmp(recent->bytes, bytes, length) != 0) {
+        g_autofree char *text = g_utf8_make_valid(bytes, (gssize)length);
+        *recent = (StsStretch){g_string_chunk_insert_const(self->strings, text), strlen(text)};
+    }
+    return recent->bytes;
 }
 
 static bool starts_a_character(const char *bytes, size_t length) {
@@ -164,29 +177,27 @@ char *sts_recording_dup_device_label(const StsRecording *self, StsDevice device)
 
 int64_t sts_recording_get_size(const StsRecording *self) { return self->size; }
 
-static const GPtrArray *get_versions(const StsRecording *self, int storage) {
-    return ((const StsStorageEntry *)sts_records_get(self->storages, storage))->versions;
-}
-
 int sts_recording_get_n_versions(const StsRecording *self, int storage) {
-    return (int)get_versions(self, storage)->len;
+    return ((const StsStorageEntry *)sts_records_get(self->storages, storage))->n_versions;
 }
 
 const StsVersion *sts_recording_get_version(const StsRecording *self, int storage, int number) {
-    return sts_records_get(get_versions(self, storage), number);
+    const StsStorageEntry *entry = sts_records_get(self->storages, storage);
+    g_return_val_if_fail(number >= 0 && number < entry->n_versions, NULL);
+    return entry->versions[number];
 }
 
 const StsVersion *sts_recording_find_version(const StsRecording *self, int storage, int step) {
-    const GPtrArray *versions = get_versions(self, storage);
-    guint low = 0, high = versions->len;
+    const StsStorageEntry *entry = sts_records_get(self->storages, storage);
+    int low = 0, high = entry->n_versions;
     while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (((const StsVersion *)versions->pdata[middle])->step <= step)
+        int middle = low + (high - low) / 2;
+        if (entry->versions[middle]->step <= step)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 ? versions->pdata[low - 1] : NULL;
+    return low > 0 ? entry->versions[low - 1] : NULL;
 }
 
 GBytes *sts_recording_get_bytes(const StsRecording *self, int storage, int step) {
@@ -203,9 +214,8 @@ GBytes *sts_recording_serialize(const StsRecording *self) {
     g_string_append_len(file, (const char *)header.bytes, (gssize)header.length);
     sts_writer_clear(&header);
     for (guint i = 0; i < self->records->len; i++) {
-        gsize length;
-        const char *record = g_bytes_get_data(self->records->pdata[i], &length);
-        g_string_append_len(file, record, (gssize)length);
+        const StsStretch *stretch = &g_array_index(self->records, StsStretch, i);
+        g_string_append_len(file, stretch->bytes, (gssize)stretch->length);
     }
     return g_string_free_to_bytes(file);
 }
