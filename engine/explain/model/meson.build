@@ -1,5 +1,6 @@
 explain_model_sources = files(
   'sts-descent-layers.c',
+  'sts-folds.c',
   'sts-gradients.c',
   'sts-graph.c',
   'sts-model-captions.c',

@@ -1,40 +1,56 @@
 #include "engine/explain/model/sts-outline.h"
 
-/* A backward pass of up to so many steps is a lesson's, to be watched node by node. */
-#define SHORT_BACKWARD 14
+#include "engine/explain/model/sts-folds.h"
+
+/* The reader opened or closed the folds that are all this. */
+typedef struct {
+    StsFoldKind kind;
+    int ordinal;
+    char *module_name;
+    bool is_open;
+} Choice;
 
 struct StsOutline {
     StsRecording *recording;
-    GHashTable *choices; /* a fold's key to whether the reader opened it */
+    GArray *choices;
     bool opens_all;
-    int n_steps, n_scopes; /* when the rest was worked out; -1 before that */
-    GArray *folds;
-    GArray *stops; /* empty if there are no folds */
+    /* The rest is worked out on first use, and again once the recording has grown. */
+    StsFolds *shared; /* (nullable) */
+    bool *is_open;
+    StsFold *folds; /* each is filled in when it is first lent, which few of a long run's are */
+    bool *is_lent;
+    int *stops; /* NULL if there are no folds */
+    int n_stops;
 };
 
-static void copy_choice(gpointer key, gpointer is_open, gpointer choices) {
-    g_hash_table_insert(choices, g_strdup(key), is_open);
-}
+static void choice_clear(gpointer choice) { g_free(((Choice *)choice)->module_name); }
 
 StsOutline *sts_outline_new(StsRecording *recording, const StsOutline *previous) {
     StsOutline *self = g_rc_box_new0(StsOutline);
     self->recording = sts_recording_ref(recording);
-    self->choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    self->n_steps = -1;
-    self->folds = g_array_new(FALSE, TRUE, sizeof(StsFold));
-    self->stops = g_array_new(FALSE, FALSE, sizeof(int));
-    if (previous != NULL) {
-        g_hash_table_foreach(previous->choices, copy_choice, self->choices);
-        self->opens_all = previous->opens_all;
+    self->choices = g_array_new(FALSE, FALSE, sizeof(Choice));
+    g_array_set_clear_func(self->choices, choice_clear);
+    for (guint i = 0; previous != NULL && i < previous->choices->len; i++) {
+        Choice choice = g_array_index(previous->choices, Choice, i);
+        choice.module_name = g_strdup(choice.module_name);
+        g_array_append_val(self->choices, choice);
     }
+    self->opens_all = previous != NULL && previous->opens_all;
     return self;
+}
+
+static void forget_folds(StsOutline *self) {
+    g_clear_pointer(&self->shared, sts_folds_unref);
+    g_clear_pointer(&self->is_open, g_free);
+    g_clear_pointer(&self->folds, g_free);
+    g_clear_pointer(&self->is_lent, g_free);
+    g_clear_pointer(&self->stops, g_free);
 }
 
 static void outline_clear(gpointer data) {
     StsOutline *self = data;
-    g_array_unref(self->stops);
-    g_array_unref(self->folds);
-    g_hash_table_unref(self->choices);
+    forget_folds(self);
+    g_array_unref(self->choices);
     sts_recording_unref(self->recording);
 }
 
@@ -42,190 +58,92 @@ StsOutline *sts_outline_ref(StsOutline *self) { return g_rc_box_acquire(self); }
 
 void sts_outline_unref(StsOutline *self) { g_rc_box_release_full(self, outline_clear); }
 
-static StsFold *fold_at(const StsOutline *self, int number) {
-    return &g_array_index(self->folds, StsFold, number);
+/* @shared: (transfer full) */
+static void take_folds(StsOutline *self, StsFolds *shared) {
+    forget_folds(self);
+    self->shared = shared;
+    self->is_open = g_new(bool, shared->folds->len);
+    self->folds = g_new(StsFold, shared->folds->len);
+    self->is_lent = g_new0(bool, shared->folds->len);
 }
 
-static const StsModuleRecord *module_of(const StsOutline *self, const StsFold *fold) {
-    return fold->scope != NULL && fold->scope->module >= 0
-               ? sts_recording_get_module(self->recording, fold->scope->module)
-               : NULL;
+static void apply(StsOutline *self, const Choice *choice) {
+    const StsFolds *shared = self->shared;
+    uint64_t key = sts_folds_find_key(shared, choice->kind, choice->ordinal, choice->module_name);
+    for (guint i = 0, count = shared->folds->len; i < count; i++)
+        if (shared->keys[i] == key)
+            self->is_open[i] = choice->is_open;
 }
 
-static char *dup_key(const StsOutline *self, const StsFold *fold) {
-    const StsModuleRecord *module = module_of(self, fold);
-    return g_strdup_printf("%d %d %s %s", fold->kind, fold->ordinal,
-                           module != NULL ? module->class_name : "",
-                           module != NULL ? module->path : "");
+/* Returns: the first fold from @number up to @end that is closed and hides a step, or else @end. */
+static int find_next_closed(const StsOutline *self, int number, int end) {
+    const StsFoldReach *reaches = self->shared->reaches;
+    while (number < end &&
+           (self->is_open[number] || reaches[number].end_step <= reaches[number].first_step))
+        number++;
+    return number;
 }
 
-/* Finding the folds */
-
-static bool is_in_constructor(const StsStep *step) {
-    for (int i = 0; i < step->n_frames; i++)
-        if (g_strcmp0(step->frames[i].function, "__init__") == 0)
-            return true;
-    return false;
-}
-
-static bool writes_parameter(const StsRecording *recording, const StsStep *step) {
-    if (step->n_outputs == 0)
-        return false;
-    const StsTensorRecord *output = sts_recording_get_tensor(recording, step->outputs[0]);
-    return output->node < 0 &&
-           sts_recording_get_storage(recording, output->storage)->role == STS_MEMORY_ROLE_PARAMETER;
-}
-
-/* A constructor's other steps, such as those that make a mask, belong with its parameters. */
-static void add_setups(StsOutline *self) {
-    StsFold fold = {STS_FOLD_SETUP};
-    bool has_parameter = false;
-    for (int i = 0; i <= self->n_steps; i++) {
-        const StsStep *step = i < self->n_steps ? sts_recording_get_step(self->recording, i) : NULL;
-        bool may_join = step != NULL && step->scope < 0 && !step->failed;
-        bool writes = may_join && writes_parameter(self->recording, step);
-        if (may_join && ((writes && step->in_library) || is_in_constructor(step))) {
-            has_parameter |= writes;
-            continue;
-        }
-        fold.end_step = i;
-        if (has_parameter && sts_fold_count_steps(&fold) > 1) {
-            const StsStep *last = sts_recording_get_step(self->recording, i - 1);
-            fold.span = last->span;
-            for (int j = last->n_frames - 1; j > 0; j--)
-                if (g_strcmp0(last->frames[j].function, "__init__") == 0)
-                    fold.span = last->frames[j - 1].span;
-            g_array_append_val(self->folds, fold);
-            fold.ordinal++;
-        }
-        fold.first_step = i + 1;
-        has_parameter = false;
-    }
-}
-
-/* A layer's calls are counted anew in each call of its model, so every pass of a training loop is
- * open to the same depth. */
-static void add_scopes(StsOutline *self) {
-    typedef struct {
-        int outermost, count;
-    } Calls;
-    g_autofree Calls *calls = g_new0(Calls, sts_recording_get_n_modules(self->recording) + 1);
-    int counts[STS_N_SCOPE_KINDS] = {0}, outermost = 0;
-    for (int i = 0; i < self->n_scopes; i++) {
-        const StsScopeRecord *scope = sts_recording_get_scope(self->recording, i);
-        StsFold *parent = scope->parent >= 0 ? fold_at(self, scope->parent) : NULL;
-        bool is_layer = scope->kind == STS_SCOPE_LAYER;
-        outermost = parent == NULL ? i : outermost;
-        Calls *own = &calls[scope->module + 1];
-        if (own->outermost != outermost)
-            *own = (Calls){outermost, 0};
-        *fold_at(self, i) = (StsFold){(StsFoldKind)scope->kind,
-                                      scope,
-                                      parent,
-                                      scope->first_step,
-                                      scope->end_step,
-                                      scope->span,
-                                      is_layer ? own->count++ : counts[scope->kind]++};
-        if (parent != NULL)
-            parent->has_layers |= is_layer;
-    }
-    for (int i = 0; i < self->n_steps && self->n_scopes > 0; i++) {
-        const StsStep *step = sts_recording_get_step(self->recording, i);
-        for (int scope = step->scope; scope >= 0; scope = fold_at(self, scope)->scope->parent) {
-            StsFold *fold = fold_at(self, scope);
-            fold->has_own_code |= memcmp(&step->span, &fold->span, sizeof fold->span) != 0;
-        }
-    }
-}
-
-/* Two Sequentials are alike only if they do as much; two Blocks always are. */
-static bool is_alike(const StsOutline *self, const StsFold *fold, const StsFold *earlier) {
-    const StsModuleRecord *module = module_of(self, fold);
-    const StsModuleRecord *other = earlier != NULL ? module_of(self, earlier) : NULL;
-    return other != NULL && g_str_equal(module->class_name, other->class_name) &&
-           (!module->is_builtin || sts_fold_count_steps(fold) == sts_fold_count_steps(earlier));
-}
-
-static bool starts_open(const StsOutline *self, const StsFold *fold, const StsFold *earlier,
-                        GHashTable *backward_lines) {
-    if (self->opens_all || (fold->scope != NULL && (fold->scope->failed || fold->scope->is_open)))
-        return true;
-    if (fold->kind == STS_FOLD_BACKWARD)
-        return sts_fold_count_steps(fold) <= SHORT_BACKWARD &&
-               sts_recording_get_n_modules(self->recording) == 0 &&
-               g_hash_table_add(backward_lines, GINT_TO_POINTER(fold->span.line));
-    return module_of(self, fold) != NULL && fold->ordinal == 0 &&
-           (fold->has_layers || fold->has_own_code) && !is_alike(self, fold, earlier);
-}
-
-/* A loop calls each module over and over with the same ordinal, so one answer is kept for each. */
-typedef struct {
-    int ordinal; /* plus 1 */
-    bool is_chosen, is_open;
-} Choice;
-
-static Choice find_choice(const StsOutline *self, const StsFold *fold) {
-    g_autofree char *key = dup_key(self, fold);
-    gpointer is_open = NULL;
-    bool is_chosen = g_hash_table_lookup_extended(self->choices, key, NULL, &is_open);
-    return (Choice){fold->ordinal + 1, is_chosen, is_open != NULL};
-}
-
-static void open_folds(StsOutline *self) {
-    g_autofree Choice *known = g_new0(Choice, sts_recording_get_n_modules(self->recording) + 1);
-    g_autoptr(GHashTable) backward_lines = g_hash_table_new(NULL, NULL);
-    g_autofree const StsFold **latest_children = g_new0(const StsFold *, self->n_scopes + 1);
-    for (guint i = 0; i < self->folds->len; i++) {
-        StsFold *fold = fold_at(self, (int)i);
-        const StsFold **earlier =
-            &latest_children[fold->parent != NULL ? fold->parent->scope->index + 1 : 0];
-        fold->is_open =
-            starts_open(self, fold, fold->parent != NULL ? *earlier : NULL, backward_lines);
-        if (fold->has_layers || fold->has_own_code)
-            *earlier = fold;
-        if (g_hash_table_size(self->choices) == 0)
-            continue;
-        int module = fold->scope != NULL ? fold->scope->module : -1;
-        Choice *choice = &known[module + 1];
-        if (module < 0 || choice->ordinal != fold->ordinal + 1)
-            *choice = find_choice(self, fold);
-        if (choice->is_chosen)
-            fold->is_open = choice->is_open;
-    }
-}
-
+/* Scopes and setups are each in the order of their steps, and neither lies in the other. */
 static void find_stops(StsOutline *self) {
-    int n_steps = self->n_steps;
-    g_array_set_size(self->stops, 0);
-    open_folds(self);
-    for (int step = 0; step < n_steps && self->folds->len > 0; step++) {
-        const StsFold *closed = sts_outline_find_closed(self, step);
-        if (closed != NULL)
-            step = CLAMP(closed->end_step - 1, step, n_steps - 1);
-        g_array_append_val(self->stops, step);
+    const StsFoldReach *reaches = self->shared->reaches;
+    int n_steps = self->shared->n_steps, n_scopes = self->shared->n_scopes;
+    int n_folds = (int)self->shared->folds->len, n_stops = 0, step = 0;
+    self->n_stops = n_steps;
+    if (n_folds == 0)
+        return;
+    int *stops = self->stops = g_new(int, n_steps + 1);
+    int scope = find_next_closed(self, 0, n_scopes),
+        setup = find_next_closed(self, n_scopes, n_folds);
+    while (scope < n_scopes || setup < n_folds) {
+        bool is_scope = setup == n_folds ||
+                        (scope < n_scopes && reaches[scope].first_step < reaches[setup].first_step);
+        StsFoldReach closed = reaches[is_scope ? scope : setup];
+        while (step < closed.first_step)
+            stops[n_stops++] = step++;
+        stops[n_stops++] = closed.end_step - 1;
+        step = closed.end_step;
+        if (is_scope)
+            scope = find_next_closed(self, closed.after, n_scopes);
+        else
+            setup = find_next_closed(self, closed.after, n_folds);
     }
+    while (step < n_steps)
+        stops[n_stops++] = step++;
+    self->n_stops = n_stops;
 }
 
 static void update(StsOutline *self) {
-    int n_steps = sts_recording_get_n_steps(self->recording);
-    int n_scopes = sts_recording_get_n_scopes(self->recording);
-    if (n_steps == self->n_steps && n_scopes == self->n_scopes)
+    if (self->shared != NULL &&
+        self->shared->n_steps == sts_recording_get_n_steps(self->recording) &&
+        self->shared->n_scopes == sts_recording_get_n_scopes(self->recording))
         return;
-    self->n_steps = n_steps;
-    self->n_scopes = n_scopes;
-    g_array_set_size(self->folds, n_scopes);
-    /* First, since the array may move, and scopes point to their parents. */
-    if (sts_recording_get_n_modules(self->recording) > 0)
-        add_setups(self);
-    add_scopes(self);
+    take_folds(self, sts_folds_new(self->recording));
+    const GArray *folds = self->shared->folds;
+    for (guint i = 0; i < folds->len; i++)
+        self->is_open[i] = self->opens_all || g_array_index(folds, StsFold, i).is_open;
+    for (guint i = 0; i < self->choices->len; i++)
+        apply(self, &g_array_index(self->choices, Choice, i));
     find_stops(self);
 }
 
 /* Reading */
 
+static const StsFold *fold_at(StsOutline *self, int number) {
+    StsFold *fold = &self->folds[number];
+    if (self->is_lent[number])
+        return fold;
+    *fold = g_array_index(self->shared->folds, StsFold, number);
+    fold->is_open = self->is_open[number];
+    if (fold->parent != NULL)
+        fold->parent = fold_at(self, fold->scope->parent);
+    self->is_lent[number] = true;
+    return fold;
+}
+
 int sts_outline_count_folds(StsOutline *self) {
     update(self);
-    return (int)self->folds->len;
+    return (int)self->shared->folds->len;
 }
 
 const StsFold *sts_outline_get_fold(StsOutline *self, int number) {
@@ -234,7 +152,7 @@ const StsFold *sts_outline_get_fold(StsOutline *self, int number) {
 }
 
 const StsFold *sts_outline_find_fold(StsOutline *self, int step) {
-    int high = sts_outline_count_folds(self), low = self->n_scopes;
+    int high = sts_outline_count_folds(self), low = self->shared->n_scopes;
     int scope = sts_recording_get_step(self->recording, step)->scope;
     if (scope >= 0)
         return fold_at(self, scope);
@@ -259,11 +177,12 @@ const StsFold *sts_outline_find_closed(StsOutline *self, int step) {
 }
 
 int sts_outline_count_stops(StsOutline *self) {
-    return sts_outline_count_folds(self) > 0 ? (int)self->stops->len : self->n_steps;
+    update(self);
+    return self->n_stops;
 }
 
 int sts_outline_get_stop(StsOutline *self, int number) {
-    return sts_outline_count_folds(self) > 0 ? g_array_index(self->stops, int, number) : number;
+    return sts_outline_count_folds(self) > 0 ? self->stops[number] : number;
 }
 
 int sts_outline_find_stop(StsOutline *self, int step) {
@@ -280,29 +199,34 @@ int sts_outline_find_stop(StsOutline *self, int step) {
 
 /* Opening and closing */
 
-static void choose(StsOutline *self, const StsFold *fold, bool is_open) {
-    g_hash_table_insert(self->choices, dup_key(self, fold), GINT_TO_POINTER(is_open));
+/* Returns: (transfer full): one that lacks its stops, since choices are still to come. */
+static StsOutline *begin_next(StsOutline *self) {
+    StsOutline *next = sts_outline_new(self->recording, self);
+    int n_folds = sts_outline_count_folds(self);
+    take_folds(next, sts_folds_ref(self->shared));
+    memcpy(next->is_open, self->is_open, n_folds * sizeof(bool));
+    return next;
 }
 
-/* Which folds there are does not depend on which are open, and takes the longest to find. */
-static StsOutline *take_folds(StsOutline *self, StsOutline *from) {
-    update(from);
-    self->n_steps = from->n_steps;
-    self->n_scopes = from->n_scopes;
-    g_array_append_vals(self->folds, from->folds->data, from->folds->len);
-    for (int i = 0; i < self->n_scopes; i++) {
-        StsFold *fold = fold_at(self, i);
-        if (fold->parent != NULL)
-            fold->parent = fold_at(self, fold->scope->parent);
+static void choose(StsOutline *self, const StsFold *fold, bool is_open) {
+    Choice choice = {fold->kind, fold->ordinal, sts_folds_dup_module_name(self->shared, fold),
+                     is_open};
+    for (guint i = self->choices->len; i-- > 0;) {
+        const Choice *old = &g_array_index(self->choices, Choice, i);
+        if (old->kind == choice.kind && old->ordinal == choice.ordinal &&
+            g_str_equal(old->module_name, choice.module_name))
+            g_array_remove_index_fast(self->choices, i);
     }
-    find_stops(self);
-    return self;
+    g_array_append_val(self->choices, choice);
+    apply(self, &choice);
 }
 
 StsOutline *sts_outline_toggle(StsOutline *self, const StsFold *fold) {
-    StsOutline *next = sts_outline_new(self->recording, self);
-    choose(next, fold, !fold->is_open);
-    return take_folds(next, self);
+    StsFold toggled = *fold; /* which ends its life if the recording has grown */
+    StsOutline *next = begin_next(self);
+    choose(next, &toggled, !toggled.is_open);
+    find_stops(next);
+    return next;
 }
 
 StsOutline *sts_outline_reveal(StsOutline *self, int step, int line) {
@@ -313,10 +237,13 @@ StsOutline *sts_outline_reveal(StsOutline *self, int step, int line) {
             (fold->span.file != 0 || line < fold->span.line || line > fold->span.end_line);
         if (fold->is_open || (step == fold->end_step - 1 && !is_own_line))
             continue;
-        next = next != NULL ? next : sts_outline_new(self->recording, self);
+        next = next != NULL ? next : begin_next(self);
         choose(next, fold, true);
     }
-    return next != NULL ? take_folds(next, self) : sts_outline_ref(self);
+    if (next == NULL)
+        return sts_outline_ref(self);
+    find_stops(next);
+    return next;
 }
 
 StsOutline *sts_outline_open_all(StsOutline *self) {
