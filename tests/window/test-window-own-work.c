@@ -36,7 +36,7 @@ static void test_your_pytorch(void) {
     sts_harness_click(sts_harness_find_text(harness->window, "Run in Your PyTorch"));
     STS_WAIT_UNTIL(g_str_equal(get_output(harness), "42 []\n"));
     sts_harness_settle(harness);
-    g_assert_nonnull(sts_harness_find_text(harness->window, "PyTorch 2.0.1 in .venv"));
+    STS_WAIT_UNTIL(sts_harness_find_text(harness->window, "PyTorch 2.0.1 in .venv") != NULL);
 
     StsRecording *before = sts_workspace_get_outcome(harness->workspace);
     g_autofree char *edited = g_strconcat(sts_workspace_get_text(harness->workspace), "#\n", NULL);
@@ -45,6 +45,7 @@ static void test_your_pytorch(void) {
     g_assert_true(sts_workspace_get_outcome(harness->workspace) == before);
 
     gtk_widget_activate_action(GTK_WIDGET(harness->window), "win.set-up-pytorch", NULL);
+    STS_WAIT_UNTIL(sts_harness_find_dialog(harness) != NULL);
     GtkWindow *dialog = sts_harness_find_dialog(harness);
     sts_harness_wait_for(dialog, "arguments");
     gtk_editable_set_text(GTK_EDITABLE(sts_harness_find(dialog, "arguments")), "-n 'a b'");

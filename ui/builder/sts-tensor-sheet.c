@@ -1,7 +1,6 @@
 #include "ui/builder/sts-tensor-sheet.h"
 
 #include <glib/gi18n-lib.h>
-#include <glib/gstdio.h>
 #include <string.h>
 
 #include "ui/builder/sts-axis-list.h"
@@ -18,6 +17,7 @@ struct _StsTensorSheet {
     GError *values_error; /* of the text in `values`, which the spec then does not hold */
     bool is_showing;
     GtkFileChooserNative *chooser;
+    GCancellable *measuring; /* (nullable): the file that was chosen */
 
     GtkWidget *form, *name_box, *kind_box, *values_box, *file_box, *options, *axes_only_note;
     GtkEditable *name, *path;
@@ -143,15 +143,25 @@ static void on_path_changed(StsTensorSheet *self) {
 }
 
 /* Shows the whole file as one axis, unless the shape already accounts for all of it. */
-static void fit_shape_to_file(StsTensorSheet *self) {
-    GStatBuf status;
-    StsLayout layout;
-    if (g_stat(self->spec->path, &status) != 0)
+static void fit_shape_to_file(GObject *file, GAsyncResult *result, gpointer data) {
+    g_autoptr(GFileInfo) info = g_file_query_info_finish(G_FILE(file), result, NULL);
+    if (info == NULL)
         return;
-    int64_t count = status.st_size / (int64_t)sts_dtype_size(self->spec->dtype);
+    StsTensorSheet *self = data;
+    if (g_strcmp0(self->spec->path, g_file_peek_path(G_FILE(file))) != 0)
+        return;
+    StsLayout layout;
+    int64_t count = g_file_info_get_size(info) / (int64_t)sts_dtype_size(self->spec->dtype);
     if (count <= STS_MAX_FORM_SIZE && (!sts_tensor_spec_get_layout(self->spec, &layout, NULL) ||
                                        sts_shape_numel(layout.rank, layout.shape) != count))
         sts_tensor_spec_set_shape(self->spec, 1, &count);
+    sts_axis_list_set_spec(self->axes, self->spec);
+    refresh(self, true);
+}
+
+static void stop_measuring(StsTensorSheet *self) {
+    g_cancellable_cancel(self->measuring);
+    g_clear_object(&self->measuring);
 }
 
 static void on_file_chosen(StsTensorSheet *self, int response) {
@@ -165,8 +175,10 @@ static void on_file_chosen(StsTensorSheet *self, int response) {
     gtk_editable_set_text(self->path, shown);
     g_free(self->spec->path);
     self->spec->path = g_file_get_path(file);
-    fit_shape_to_file(self);
-    sts_axis_list_set_spec(self->axes, self->spec);
+    stop_measuring(self);
+    self->measuring = g_cancellable_new();
+    g_file_query_info_async(file, G_FILE_ATTRIBUTE_STANDARD_SIZE, G_FILE_QUERY_INFO_NONE,
+                            G_PRIORITY_DEFAULT, self->measuring, fit_shape_to_file, self);
     refresh(self, true);
 }
 
@@ -210,6 +222,7 @@ static void dispose(GObject *object) {
     if (self->chooser != NULL)
         gtk_native_dialog_destroy(GTK_NATIVE_DIALOG(self->chooser));
     g_clear_object(&self->chooser);
+    stop_measuring(self);
     G_OBJECT_CLASS(sts_tensor_sheet_parent_class)->dispose(object);
 }
 

@@ -2,8 +2,6 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "app/core/engines/sts-interpreters.h"
-#include "app/core/engines/sts-outside-run.h"
 #include "ui/window/sts-settings.h"
 
 #define KEY "pytorch-choices"
@@ -39,16 +37,14 @@ static StsOutside *find_remembered(const char *script, bool or_its_neighbour) {
     return NULL;
 }
 
-StsOutside *sts_pytorch_choice_dup(const char *script, bool *is_sure) {
+StsOutside *sts_pytorch_choice_recall(const char *script) {
     StsOutside *choice = find_remembered(or_empty(script), false);
-    if (choice == NULL && script != NULL)
-        choice = find_remembered(script, true);
-    g_autoptr(GPtrArray) found = choice == NULL ? sts_interpreters_find(script) : NULL;
-    const StsInterpreter *best = found != NULL && found->len > 0 ? found->pdata[0] : NULL;
-    if (is_sure != NULL)
-        *is_sure = choice != NULL || (best != NULL && best->torch_version != NULL);
-    if (choice != NULL)
-        return choice;
+    return choice == NULL && script != NULL ? find_remembered(script, true) : choice;
+}
+
+StsOutside *sts_pytorch_choice_guess(const GPtrArray *found, bool *is_sure) {
+    const StsInterpreter *best = found->len > 0 ? found->pdata[0] : NULL;
+    *is_sure = best != NULL && best->torch_version != NULL;
     bool can_be_shown = best != NULL && g_utf8_validate(best->path, -1, NULL);
     return sts_outside_copy(&(StsOutside){.python = can_be_shown ? best->path : NULL});
 }
@@ -69,10 +65,11 @@ void sts_pytorch_choice_remember(const char *script, const StsOutside *choice) {
     g_settings_set_value(sts_settings_get(), KEY, g_variant_builder_end(&kept));
 }
 
-char *sts_pytorch_choice_describe(const StsOutside *choice) {
-    if (choice->host != NULL || choice->python == NULL || !g_path_is_absolute(choice->python))
-        return sts_outside_dup_name(choice);
-    g_autoptr(StsInterpreter) found = sts_interpreter_inspect(choice->python);
+bool sts_pytorch_choice_is_local_file(const StsOutside *choice) {
+    return choice->host == NULL && choice->python != NULL && g_path_is_absolute(choice->python);
+}
+
+char *sts_pytorch_choice_describe(const StsInterpreter *found) {
     if (found->torch_version == NULL)
         /* Translators: %s is the name of a Python environment. */
         return g_strdup_printf(_("Your PyTorch in %s"), found->name);

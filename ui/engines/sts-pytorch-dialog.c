@@ -22,7 +22,8 @@ struct _StsPytorchDialog {
     char *script, *action;
     char *other_python, *other_folder; /* of the host while this computer is chosen, and so on */
     bool is_remote;
-    GCancellable *testing; /* (nullable) */
+    GCancellable *testing, *inspecting; /* (nullable) */
+    GCancellable *listing;
 };
 
 G_DEFINE_FINAL_TYPE(StsPytorchDialog, sts_pytorch_dialog, ADW_TYPE_WINDOW)
@@ -57,24 +58,20 @@ static void show_status(StsPytorchDialog *self, const char *text, const char *st
     gtk_widget_set_visible(GTK_WIDGET(self->spinner), self->testing != NULL);
 }
 
-static void stop_testing(StsPytorchDialog *self) {
+static void stop_asking(StsPytorchDialog *self) {
     g_cancellable_cancel(self->testing);
     g_clear_object(&self->testing);
+    g_cancellable_cancel(self->inspecting);
+    g_clear_object(&self->inspecting);
 }
 
-static void show_what_files_tell(StsPytorchDialog *self, const StsOutside *choice) {
-    if (choice->host != NULL) {
-        show_status(self, _("Test connects and asks for the versions there."), NULL);
-        return;
-    }
-    g_autoptr(StsInterpreter) found = choice->python != NULL && g_path_is_absolute(choice->python)
-                                          ? sts_interpreter_inspect(choice->python)
-                                          : NULL;
+/* @found: (nullable) */
+static void show_interpreter(StsPytorchDialog *self, const StsInterpreter *found) {
     g_autofree char *versions =
         found != NULL && found->torch_version != NULL
             ? g_strdup_printf("PyTorch %s, Python %s", found->torch_version, found->python_version)
             : NULL;
-    if (found != NULL && !g_file_test(found->path, G_FILE_TEST_IS_REGULAR))
+    if (found != NULL && !found->exists)
         show_status(self, _("There is no program at that path."), "warning");
     else if (versions != NULL)
         show_status(self, versions, NULL);
@@ -82,10 +79,28 @@ static void show_what_files_tell(StsPytorchDialog *self, const StsOutside *choic
         show_status(self, _("No PyTorch was seen there. Test asks that Python itself."), "warning");
 }
 
+static void on_inspected(GObject *source, GAsyncResult *result, gpointer self) {
+    g_autoptr(StsInterpreter) found = sts_interpreter_inspect_finish(result);
+    if (found != NULL)
+        show_interpreter(self, found);
+}
+
+static void show_what_files_tell(StsPytorchDialog *self, const StsOutside *choice) {
+    if (choice->host != NULL) {
+        show_status(self, _("Test connects and asks for the versions there."), NULL);
+    } else if (sts_pytorch_choice_is_local_file(choice)) {
+        show_status(self, "", NULL);
+        self->inspecting = g_cancellable_new();
+        sts_interpreter_inspect_async(choice->python, self->inspecting, on_inspected, self);
+    } else {
+        show_interpreter(self, NULL);
+    }
+}
+
 static void on_changed(StsPytorchDialog *self) {
     g_autoptr(GError) error = NULL;
     g_autoptr(StsOutside) choice = read_choice(self, &error);
-    stop_testing(self);
+    stop_asking(self);
     gtk_widget_set_sensitive(GTK_WIDGET(self->accept), choice != NULL);
     gtk_widget_set_sensitive(self->test, choice != NULL);
     gtk_widget_set_visible(self->stridescope_row, self->is_remote);
@@ -131,7 +146,7 @@ static void on_tested(GObject *source, GAsyncResult *result, gpointer data) {
 
 static void on_test(StsPytorchDialog *self) {
     g_autoptr(StsOutside) choice = read_choice(self, NULL);
-    stop_testing(self);
+    stop_asking(self);
     self->testing = g_cancellable_new();
     sts_probe_async(choice, self->testing, on_tested, self);
     show_status(self, _("Asking…"), NULL);
@@ -192,18 +207,28 @@ static void add_item(GMenu *menu, const char *text, const char *action, const ch
     g_menu_append_item(menu, item);
 }
 
-static void offer_hosts(StsPytorchDialog *self) {
+static void list_hosts(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
+    g_task_return_pointer(task, sts_hosts_list(NULL), (GDestroyNotify)g_strfreev);
+}
+
+static void offer_hosts(GObject *source, GAsyncResult *result, gpointer data) {
+    g_auto(GStrv) hosts = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (hosts == NULL)
+        return;
+    StsPytorchDialog *self = data;
     g_autoptr(GMenu) menu = g_menu_new();
-    g_auto(GStrv) hosts = sts_hosts_list(NULL);
     add_item(menu, _("This Computer"), "pytorch.host", "");
     for (char **host = hosts; *host != NULL; host++)
         add_item(menu, *host, "pytorch.host", *host);
     gtk_menu_button_set_menu_model(self->hosts, G_MENU_MODEL(menu));
 }
 
-static void offer_pythons(StsPytorchDialog *self) {
+static void offer_pythons(GObject *source, GAsyncResult *result, gpointer data) {
+    g_autoptr(GPtrArray) found = sts_interpreters_find_finish(result);
+    if (found == NULL)
+        return;
+    StsPytorchDialog *self = data;
     g_autoptr(GMenu) menu = g_menu_new();
-    g_autoptr(GPtrArray) found = sts_interpreters_find(self->script);
     for (guint i = 0; i < found->len; i++) {
         const StsInterpreter *each = found->pdata[i];
         g_autofree char *label =
@@ -231,10 +256,9 @@ static char *join_arguments(const char *const *words) {
     return g_string_free(line, FALSE);
 }
 
-void sts_pytorch_dialog_present(GtkWindow *parent, const char *script, const char *verb,
-                                const char *action) {
+void sts_pytorch_dialog_present(GtkWindow *parent, const char *script, const StsOutside *choice,
+                                const char *verb, const char *action) {
     StsPytorchDialog *self = g_object_new(STS_TYPE_PYTORCH_DIALOG, "transient-for", parent, NULL);
-    g_autoptr(StsOutside) choice = sts_pytorch_choice_dup(script, NULL);
     g_autofree char *arguments = join_arguments(choice->arguments);
     self->script = g_strdup(script);
     self->action = g_strdup(action);
@@ -245,15 +269,20 @@ void sts_pytorch_dialog_present(GtkWindow *parent, const char *script, const cha
     gtk_editable_set_text(self->folder, choice->folder != NULL ? choice->folder : "");
     gtk_editable_set_text(self->arguments, arguments);
     gtk_switch_set_active(self->stridescope, choice->uses_stridescope);
-    offer_hosts(self);
-    offer_pythons(self);
+    self->listing = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, self->listing, offer_hosts, self);
+    g_task_run_in_thread(task, list_hosts);
+    sts_interpreters_find_async(script, self->listing, offer_pythons, self);
     on_changed(self);
     gtk_window_set_focus(GTK_WINDOW(self), GTK_WIDGET(self->accept));
     gtk_window_present(GTK_WINDOW(self));
 }
 
 static void sts_pytorch_dialog_dispose(GObject *object) {
-    stop_testing(STS_PYTORCH_DIALOG(object));
+    StsPytorchDialog *self = STS_PYTORCH_DIALOG(object);
+    stop_asking(self);
+    g_cancellable_cancel(self->listing);
+    g_clear_object(&self->listing);
     G_OBJECT_CLASS(sts_pytorch_dialog_parent_class)->dispose(object);
 }
 

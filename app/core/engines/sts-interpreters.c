@@ -1,6 +1,5 @@
 #include "app/core/engines/sts-interpreters.h"
 
-#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,6 +73,7 @@ StsInterpreter *sts_interpreter_inspect(const char *path) {
     bool is_system = g_str_equal(prefix, "/usr") || g_str_equal(prefix, "/");
     self->path = g_strdup(path);
     self->name = g_filename_display_basename(is_system ? path : prefix);
+    self->exists = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     look_at_libraries(self, prefix);
     if (is_system && self->python_version != NULL)
         look_at_shared_packages(self);
@@ -163,4 +163,39 @@ GPtrArray *sts_interpreters_find(const char *script) {
         add_program(found, usual);
     g_ptr_array_sort(found, put_torch_first);
     return found;
+}
+
+static void run_in_thread(GTaskThreadFunc work, const char *path, GCancellable *cancellable,
+                          GAsyncReadyCallback callback, gpointer data) {
+    g_autoptr(GTask) task = g_task_new(NULL, cancellable, callback, data);
+    g_task_set_task_data(task, g_strdup(path), g_free);
+    g_task_run_in_thread(task, work);
+}
+
+static void inspect(GTask *task, gpointer source, gpointer path, GCancellable *cancellable) {
+    if (!g_task_return_error_if_cancelled(task))
+        g_task_return_pointer(task, sts_interpreter_inspect(path),
+                              (GDestroyNotify)sts_interpreter_free);
+}
+
+void sts_interpreter_inspect_async(const char *path, GCancellable *cancellable,
+                                   GAsyncReadyCallback callback, gpointer data) {
+    run_in_thread(inspect, path, cancellable, callback, data);
+}
+
+StsInterpreter *sts_interpreter_inspect_finish(GAsyncResult *result) {
+    return g_task_propagate_pointer(G_TASK(result), NULL);
+}
+
+static void find(GTask *task, gpointer source, gpointer script, GCancellable *cancellable) {
+    g_task_return_pointer(task, sts_interpreters_find(script), (GDestroyNotify)g_ptr_array_unref);
+}
+
+void sts_interpreters_find_async(const char *script, GCancellable *cancellable,
+                                 GAsyncReadyCallback callback, gpointer data) {
+    run_in_thread(find, script, cancellable, callback, data);
+}
+
+GPtrArray *sts_interpreters_find_finish(GAsyncResult *result) {
+    return g_task_propagate_pointer(G_TASK(result), NULL);
 }

@@ -13,7 +13,8 @@
 #define MAX_RECORDING_BYTES (INT64_C(2) << 30)
 
 struct StsOutsideRun {
-    StsLink *link; /* NULL once it has finished */
+    StsLink *link;         /* NULL once the far side has ended */
+    GCancellable *joining; /* from then until it finishes */
     StsReader *reader;
     StsRecording *joined; /* set when it finishes */
     GString *opening;     /* the far stream, until its own copy of the script has gone by */
@@ -38,7 +39,7 @@ StsRecording *sts_outside_run_get_recording(const StsOutsideRun *self) {
     return self->joined != NULL ? self->joined : sts_reader_get_recording(self->reader);
 }
 
-bool sts_outside_run_is_finished(const StsOutsideRun *self) { return self->link == NULL; }
+bool sts_outside_run_is_finished(const StsOutsideRun *self) { return self->joined != NULL; }
 
 static void feed(StsOutsideRun *self, const char *bytes, size_t length) {
     if (self->damage == NULL)
@@ -99,11 +100,37 @@ static void conclude(StsOutsideRun *self, StsEnding ending, const char *sentence
     }
 }
 
-static void finish(StsOutsideRun *self, StsEnding ending, const char *sentences) {
-    conclude(self, ending, sentences);
-    self->joined = sts_attachments_join(sts_reader_get_recording(self->reader));
+static void stop_joining(StsOutsideRun *self) {
+    g_cancellable_cancel(self->joining);
+    g_clear_object(&self->joining);
+}
+
+static void finish_with(StsOutsideRun *self, StsRecording *recording) {
+    stop_joining(self);
+    self->joined = sts_recording_ref(recording);
     if (self->callbacks != NULL)
         self->callbacks->finished(self->listener);
+}
+
+static void join(GTask *task, void *source, void *recording, GCancellable *cancellable) {
+    g_task_return_pointer(task, sts_attachments_join(recording),
+                          (GDestroyNotify)sts_recording_unref);
+}
+
+static void on_joined(GObject *source, GAsyncResult *result, void *self) {
+    g_autoptr(StsRecording) joined = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (joined != NULL)
+        finish_with(self, joined);
+}
+
+/* A profiler's trace may be hundreds of megabytes, so it is read on another thread. */
+static void finish(StsOutsideRun *self, StsEnding ending, const char *sentences) {
+    conclude(self, ending, sentences);
+    self->joining = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, self->joining, on_joined, self);
+    g_task_set_task_data(task, sts_recording_ref(sts_reader_get_recording(self->reader)),
+                         (GDestroyNotify)sts_recording_unref);
+    g_task_run_in_thread(task, join);
 }
 
 static char *describe_exit(const StsOutsideRun *self, int status) {
@@ -165,13 +192,16 @@ StsOutsideRun *sts_outside_run_new(const StsRunOptions *options, const StsRunCal
 }
 
 void sts_outside_run_stop(StsOutsideRun *self) {
-    if (self->link != NULL)
-        finish(self, STS_ENDING_STOPPED, NULL);
+    if (self->joined != NULL)
+        return;
+    conclude(self, STS_ENDING_STOPPED, NULL);
+    finish_with(self, sts_reader_get_recording(self->reader));
 }
 
 void sts_outside_run_free(StsOutsideRun *self) {
     if (self->link != NULL)
         conclude(self, STS_ENDING_STOPPED, NULL);
+    stop_joining(self);
     g_clear_pointer(&self->joined, sts_recording_unref);
     sts_reader_free(self->reader);
     if (self->opening != NULL)
