@@ -6,8 +6,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "app/core/sts-time-bounds.h"
+
 #define REQUEST_TYPE "(ayayayaayiibixtbixi(iiiii)baay)"
-#define DEFAULT_TIME_LIMIT_MS 5000
 #define DEFAULT_MEMORY_LIMIT (INT64_C(2) << 30)
 
 typedef union {
@@ -56,16 +57,16 @@ void sts_request_init(StsRequest *self, const StsRunOptions *options, uint64_t s
     const StsRepeatPlan *repeat = &options->repeat;
     take_variant(
         self,
-        g_variant_new("(^ay^ay^ay^aayiibixtbixi(iiiii)b^aay)", options->text, path,
-                      options->working_folder != NULL ? options->working_folder : folder,
-                      options->import_paths != NULL ? options->import_paths : no_paths,
-                      options->mode, options->device, options->has_scratch_folder,
-                      options->time_limit_ms > 0 ? options->time_limit_ms : DEFAULT_TIME_LIMIT_MS,
-                      options->memory_limit > 0 ? options->memory_limit : default_memory_limit(),
-                      seed, is_replay, options->n_gpus, options->gpu_memory, options->level,
-                      repeat->first_step, repeat->n_steps, repeat->n_warmups, repeat->n_repeats,
-                      repeat->time_limit_ms, options->is_compared,
-                      options->arguments != NULL ? options->arguments : no_paths));
+        g_variant_new(
+            "(^ay^ay^ay^aayiibixtbixi(iiiii)b^aay)", options->text, path,
+            options->working_folder != NULL ? options->working_folder : folder,
+            options->import_paths != NULL ? options->import_paths : no_paths, options->mode,
+            options->device, options->has_scratch_folder,
+            options->time_limit_ms > 0 ? options->time_limit_ms : sts_time_bounds_get_live_run(),
+            options->memory_limit > 0 ? options->memory_limit : default_memory_limit(), seed,
+            is_replay, options->n_gpus, options->gpu_memory, options->level, repeat->first_step,
+            repeat->n_steps, repeat->n_warmups, repeat->n_repeats, repeat->time_limit_ms,
+            options->is_compared, options->arguments != NULL ? options->arguments : no_paths));
 }
 
 void sts_request_init_from_bytes(StsRequest *self, GBytes *bytes) {

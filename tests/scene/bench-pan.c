@@ -31,11 +31,11 @@ static void pan_at(Bench *bench, double zoom) {
     double times[N_FRAMES];
     for (int frame = 0; frame < N_FRAMES; frame++) {
         double angle = 2 * G_PI * (frame + 1) / N_FRAMES, reach = fmin(zoom * 1200, 700);
-        gint64 before = g_get_monotonic_time();
+        gint64 before = bench_now();
         sts_viewer_point_at(
             viewer, (StsPoint){start.x + reach * sin(angle), start.y + reach * sin(2 * angle) / 2});
         sts_canvas_sync(bench->canvas);
-        gint64 input_time = g_get_monotonic_time() - before;
+        gint64 input_time = bench_now() - before;
         frame_timer_wait(&bench->timer);
         times[frame] = (double)(input_time + bench->timer.paint_time) / 1000;
     }
@@ -93,7 +93,7 @@ static void show_last_step(Bench *bench, StsSession *session, const char *text) 
 /* Returns: the milliseconds of input since @before, and of the frame that answers it. */
 static double finish_frame(Bench *bench, gint64 before) {
     sts_canvas_sync(bench->canvas);
-    gint64 input_time = g_get_monotonic_time() - before;
+    gint64 input_time = bench_now() - before;
     frame_timer_wait(&bench->timer);
     return (double)(input_time + bench->timer.paint_time) / 1000;
 }
@@ -106,7 +106,7 @@ static void hover(Bench *bench, const char *label) {
     for (int frame = 0; frame < N_FRAMES;) {
         StsPoint point = {g_rand_double(random) * gtk_widget_get_width(widget),
                           g_rand_double(random) * gtk_widget_get_height(widget)};
-        gint64 before = g_get_monotonic_time();
+        gint64 before = bench_now();
         if (sts_viewer_point_at(bench->canvas->viewer, point) != STS_TARGET_NONE)
             times[frame++] = finish_frame(bench, before);
     }
@@ -125,7 +125,7 @@ static void zoom_large(Bench *bench, StsSession *session) {
     double factor = pow(40.0 * side / fmin(viewport.width, viewport.height), 2.0 / N_FRAMES);
     double times[N_FRAMES];
     for (int frame = 0; frame < N_FRAMES; frame++) {
-        gint64 before = g_get_monotonic_time();
+        gint64 before = bench_now();
         sts_viewer_zoom(bench->canvas->viewer, middle, frame < N_FRAMES / 2 ? factor : 1 / factor);
         times[frame] = finish_frame(bench, before);
     }

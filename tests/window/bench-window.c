@@ -94,14 +94,14 @@ static void on_frame(GdkFrameClock *clock, gpointer data) {
         !shows_current_diagram(STS_MAIN_WINDOW(gtk_application_get_active_window(application))))
         return;
     gdk_display_sync(gdk_display_get_default());
-    *painted = g_get_monotonic_time();
+    *painted = bench_now();
 }
 
 /* Swaps the digit that follows the first @marker of the script between 2 and 3. */
 static gint64 edit_digit(StsHarness *h, const char *marker, int number) {
     GtkTextBuffer *buffer = GTK_TEXT_BUFFER(sts_workspace_get_buffer(h->workspace));
     GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(h->window));
-    gint64 started = g_get_monotonic_time(), painted = 0;
+    gint64 started = bench_now(), painted = 0;
     gulong handler = g_signal_connect_after(clock, "after-paint", G_CALLBACK(on_frame), &painted);
     GtkTextIter from, to;
     gtk_text_buffer_get_start_iter(buffer, &to);

@@ -1,9 +1,9 @@
 scratch_dep = declare_dependency(
   link_with: static_library('sts-scratch', 'sts-scratch.c', include_directories: root_inc, dependencies: glib),
 )
-harness_uses = [ui_dep, scratch_dep, dependency('gtk4-x11', include_type: 'system')]
+harness_uses = [ui_dep, scratch_dep, libdl, dependency('gtk4-x11', include_type: 'system')]
 harness_dep = declare_dependency(
-  link_with: static_library('sts-harness', 'sts-harness.c', dependencies: harness_uses),
+  link_with: static_library('sts-harness', 'sts-harness.c', 'sts-wait-guard.c', dependencies: harness_uses),
   dependencies: harness_uses,
 )
 

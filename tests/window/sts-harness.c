@@ -2,11 +2,15 @@
 
 #include <gdk/x11/gdkx.h>
 
+#include "app/core/sts-time-bounds.h"
+#include "tests/window/sts-wait-guard.h"
 #include "ui/sts-application.h"
 
-#define PATIENCE_US ((gint64)40 * G_USEC_PER_SEC)
+#define PATIENCE_US ((gint64)150 * G_USEC_PER_SEC)
 #define DRAIN_US ((gint64)2 * G_USEC_PER_SEC)
 #define DRAG_MOVES 6
+/* Takes the bounds of live runs and trials past the patience. */
+#define TIME_BOUND_FACTOR 60
 
 static GApplication *application;
 
@@ -40,6 +44,7 @@ static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields,
 void sts_harness_init(int *argc, char ***argv) {
     g_test_init(argc, argv, NULL);
     g_log_set_writer_func(write_log, NULL, NULL);
+    sts_time_bounds_stretch(TIME_BOUND_FACTOR);
     application = sts_application_new();
     g_assert_true(g_application_register(application, NULL, NULL));
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink",

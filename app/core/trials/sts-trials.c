@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "app/core/sts-run.h"
+#include "app/core/sts-time-bounds.h"
 #include "app/core/trials/sts-verdict.h"
 
 /* A shorter run would hardly get through its imports. */
@@ -178,7 +179,8 @@ static void start(GTask *task, StsLauncher *launcher, const StsRunOptions *optio
     self->recording = sts_recording_ref(recording);
     self->findings = g_ptr_array_ref(findings);
     self->trials = list_trials(findings);
-    self->deadline = g_get_monotonic_time() + STS_TRIALS_TIME_LIMIT_MS * G_TIME_SPAN_MILLISECOND;
+    self->deadline =
+        g_get_monotonic_time() + sts_time_bounds_get_trials() * G_TIME_SPAN_MILLISECOND;
     g_task_set_task_data(task, self, trials_free);
     if (g_task_get_cancellable(task) != NULL) {
         self->cancel_source = g_cancellable_source_new(g_task_get_cancellable(task));

@@ -10,8 +10,6 @@
 #include "app/core/sts-session.h"
 #include "engine/explain/diagnose/sts-finding.h"
 
-#define STS_TRIALS_TIME_LIMIT_MS 10000
-
 /* @session lends its worker; its own run goes on undisturbed.
  * @options: of the run that made @recording; its text, mode, level and time limit are not used.
  * @findings: (element-type StsFinding): from sts_diagnose(). They are changed only just before
