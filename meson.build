@@ -52,6 +52,7 @@ if have_window
 else
   subdir('data/lessons')
 endif
+subdir('data/completions')
 subdir('engine')
 subdir('cuda')
 subdir('app/recorder')
@@ -66,7 +67,13 @@ if have_window
   subdir('po')
   window_targets = [schemas, translations, lesson_translations]
 endif
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif
+
+doc_folder = get_option('datadir') / 'doc/stridescope'
+install_data('README.md', install_dir: doc_folder)
+install_subdir('docs', exclude_files: 'images/take-screenshots', install_dir: doc_folder)
 
 # What ./start builds: the program without its tests.
 alias_target(

@@ -6,14 +6,18 @@
 
 #include "app/core/gpu/sts-gpu-rates.h"
 #include "app/core/sts-paths.h"
+#include "app/manual/sts-completion.h"
+#include "app/manual/sts-man-page.h"
 #include "app/sts-command.h"
 #include "app/sts-terminal.h"
 #include "ui/sts-application.h"
 
 static const StsCommand *const commands[] = {
-    &sts_run_command,   &sts_steps_command,   &sts_check_command,
-    &sts_model_command, &sts_profile_command, &sts_render_command,
-    &sts_info_command,  &sts_record_command,  &sts_doctor_command,
+    &sts_run_command,     &sts_steps_command,
+    &sts_check_command,   &sts_model_command,
+    &sts_profile_command, &sts_render_command,
+    &sts_info_command,    &sts_record_command,
+    &sts_doctor_command,  NULL,
 };
 
 static int print_help(void) {
@@ -22,7 +26,7 @@ static int print_help(void) {
     sts_table_add_row(table);
     sts_table_add_cell(table, "  stridescope %s", _("[FILE…]"));
     sts_table_add_cell(table, "%s", _("Open the window"));
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    for (size_t i = 0; commands[i] != NULL; i++) {
         sts_table_add_row(table);
         sts_table_add_cell(table, "  stridescope %s %s", commands[i]->name,
                            _(commands[i]->operands));
@@ -52,13 +56,19 @@ int main(int argc, char **argv) {
     sts_paths_bind_translations();
     sts_gpu_rates_load();
     const char *first = argc > 1 ? argv[1] : "-";
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    for (size_t i = 0; commands[i] != NULL; i++)
         if (g_str_equal(first, commands[i]->name))
             return check_output(commands[i]->main(argc - 1, argv + 1));
     if (g_str_equal(first, "--help") || g_str_equal(first, "-h"))
         return check_output(print_help());
     if (g_str_equal(first, "--version"))
         return check_output(puts("stridescope " STS_VERSION) < 0);
+    if (g_str_equal(first, "--complete")) {
+        sts_completion_print(commands, argv + 2);
+        return check_output(EXIT_SUCCESS);
+    }
+    if (g_str_equal(first, "--man-page") && argc == 3)
+        return check_output(sts_man_page_print(commands, argv[2]));
     if (is_meant_as_command(first))
         return sts_complain(_("“%s” is neither a command nor a file. See “stridescope --help”."),
                             first);

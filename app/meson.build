@@ -1,5 +1,6 @@
 subdir('check')
 subdir('doctor')
+subdir('manual')
 subdir('profile')
 subdir('record')
 
@@ -23,10 +24,12 @@ stridescope_exe = executable(
   'sts-info-tensors.c',
   'sts-input.c',
   'sts-json-parts.c',
+  'sts-options.c',
   'sts-terminal.c',
   check_sources,
   doctor_sources,
   drawing_sources,
+  manual_sources,
   profile_command_sources,
   record_command_sources,
   include_directories: root_inc,
@@ -35,3 +38,15 @@ stridescope_exe = executable(
   link_depends: worker_exe,
   install: true,
 )
+
+man_page = []
+if meson.can_run_host_binaries()
+  man_page = custom_target(
+    input: 'manual/stridescope.1.in',
+    output: 'stridescope.1',
+    command: [stridescope_exe, '--man-page', '@INPUT@'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "app/sts-input.h"
+#include "app/sts-options.h"
 #include "app/sts-render-chart.h"
 #include "app/sts-render-findings.h"
 #include "app/sts-render-subject.h"
 #include "ui/compare/sts-picture-file.h"
 #include "ui/scene/handout/sts-handout.h"
+#include "ui/scene/sts-views.h"
 
 #define MIN_WIDTH 360
 #define MAX_WIDTH 8000
@@ -120,6 +122,15 @@ static int draw(const Options *options, const StsInput *input) {
                : sts_complain(_("Cannot write “%s”: %s"), options->output, error->message);
 }
 
+static void offer_views(void) {
+    const char *names[STS_N_VIEWS + 4] = {"debug", "timeline", "memory"};
+    int count = 3;
+    for (StsView view = 0; view < STS_N_VIEWS; view++)
+        if (sts_view_get_kind(view) != NULL)
+            names[count++] = sts_view_get_kind(view)->name;
+    sts_options_offer("view", names);
+}
+
 static int render_main(int argc, char **argv) {
     g_auto(Options) options = {{.step = STS_NOT_CHOSEN, .part = STS_NOT_CHOSEN}};
     g_auto(StsInput) input = {0};
@@ -147,6 +158,7 @@ static int render_main(int argc, char **argv) {
         {NULL},
     };
     g_autoptr(GOptionContext) context = sts_command_new_context(&sts_render_command, entries);
+    offer_views();
     sts_input_add_options(&input, context);
     if (!sts_input_read(&input, context, argc, argv) ||
         check_options(&options, &input) != EXIT_SUCCESS)

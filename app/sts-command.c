@@ -7,6 +7,7 @@
 #include "app/core/import/sts-import.h"
 #include "app/core/remote/sts-hosts.h"
 #include "app/core/sts-run.h"
+#include "app/sts-options.h"
 #include "app/sts-terminal.h"
 #include "engine/formats/sts-chrome-writer.h"
 #include "engine/tensor/device/sts-card.h"
@@ -26,11 +27,13 @@ GOptionContext *sts_command_new_context(const StsCommand *command, const GOption
     g_set_prgname(name);
     GOptionContext *context = g_option_context_new(_(command->operands));
     g_option_context_set_summary(context, _(command->summary));
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    sts_options_add(context, entries);
     return context;
 }
 
 gboolean sts_command_parse(GOptionContext *context, int *argc, char ***argv) {
+    if (sts_options_are_being_listed())
+        return FALSE;
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, argc, argv, &error)) {
         /* Translators: the first %s says what is wrong with the options. */
@@ -56,7 +59,7 @@ void sts_outside_add_options(StsOutside *self, GOptionContext *context) {
         {NULL},
     };
     self->may_prompt = true;
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    sts_options_add(context, entries);
 }
 
 gboolean sts_outside_check_options(const StsOutside *self) {
@@ -103,7 +106,9 @@ void sts_engine_options_add_to(StsEngineOptions *self, GOptionContext *context) 
         {NULL},
     };
     self->n_gpus = 1;
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    sts_options_add(context, entries);
+    sts_options_offer("device", (const char *[]){"cpu", "cuda", "sim", "meta", NULL});
+    sts_options_offer("level", (const char *[]){"inspect", "profile", NULL});
     sts_outside_add_options(&self->outside, context);
     GOptionGroup *after_parsing = g_option_group_new("engine", "", "", self, NULL);
     g_option_group_set_parse_hooks(after_parsing, NULL, choose_engine);

@@ -9,6 +9,7 @@
 
 #include "app/core/gpu/sts-examination.h"
 #include "app/core/sts-session.h"
+#include "app/sts-options.h"
 #include "app/sts-terminal.h"
 #include "engine/formats/sts-open.h"
 #include "engine/record/sts-reader.h"
@@ -35,7 +36,7 @@ void sts_input_add_options(StsInput *self, GOptionContext *context) {
         {NULL},
     };
     self->time_limit = DEFAULT_TIME_LIMIT;
-    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    sts_options_add(context, entries);
     sts_engine_options_add_to(&self->engine, context);
 }
 

@@ -9,7 +9,13 @@ schemas = gnome.compile_schemas(build_by_default: true, depend_files: app_id + '
 install_data(app_id + '.gschema.xml', install_dir: datadir / 'glib-2.0/schemas')
 install_data('icons' / app_id + '.svg', install_dir: datadir / 'icons/hicolor/scalable/apps')
 install_data(app_id + '.mime.xml', rename: app_id + '.xml', install_dir: datadir / 'mime/packages')
-gnome.post_install(glib_compile_schemas: true)
+install_subdir('examples', exclude_directories: '__pycache__', install_dir: datadir / 'stridescope')
+gnome.post_install(
+  glib_compile_schemas: true,
+  gtk_update_icon_cache: find_program('gtk4-update-icon-cache', 'gtk-update-icon-cache', required: false).found(),
+  update_desktop_database: find_program('update-desktop-database', required: false).found(),
+  update_mime_database: find_program('update-mime-database', required: false).found(),
+)
 
 desktop_file = i18n.merge_file(
   input: app_id + '.desktop.in',

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "app/profile/sts-profile-output.h"
+#include "app/sts-options.h"
 #include "engine/explain/profile/sts-time-split.h"
 #include "engine/tensor/device/sts-card.h"
 
@@ -70,7 +71,9 @@ static GOptionContext *new_context(Options *self) {
         {NULL},
     };
     self->max_rows = self->rank = self->profiler_step = NOT_GIVEN;
-    return sts_command_new_context(&sts_profile_command, entries);
+    GOptionContext *context = sts_command_new_context(&sts_profile_command, entries);
+    sts_options_offer("table", table_keys);
+    return context;
 }
 
 static const char *find_objection(const Options *self, const StsInput *input) {

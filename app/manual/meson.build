@@ -1,0 +1,1 @@
+manual_sources = files('sts-completion.c', 'sts-man-page.c')
