@@ -6,6 +6,7 @@
  *   Scalar    any Python number              int, float, bool
  *   Dim       an int that names an axis      str, or str{floor|trunc} to list the choices
  *   Dtype, Device (a device, its name or a GPU's number), MemoryFormat, Layout, Generator
+ *   Dtype{qint8|quint8}, Layout{sparse_coo}   only the quantized dtypes or sparse layouts listed
  *   Index     a subscript                    Data      see STS_VALUE_DATA
  *   Tensor[], int[], Dim[]   lists
  *
@@ -96,6 +97,11 @@ typedef enum {
     STS_OP_AUTOCAST_PROMOTE = STS_OP_AUTOCAST_PROMOTE_CPU | STS_OP_AUTOCAST_PROMOTE_CUDA,
     /* Unsafe in half precision, and so refused under autocast on a GPU. */
     STS_OP_AUTOCAST_REFUSED_CUDA = 1 << 17,
+    /* Its own functions are given sparse and quantized tensors. For any other row these go to the
+     * form that sts-compound-call.h finds for it, or are refused. */
+    STS_OP_TAKES_COMPOUNDS = 1 << 18,
+    /* The binding makes tensors of lists and arrays that are given for its Tensor parameters. */
+    STS_OP_TAKES_LISTS = 1 << 19,
 } StsOpFlags;
 
 typedef struct {

@@ -39,6 +39,7 @@ typedef enum {
     STS_VALUE_INDEX,
     STS_VALUE_DATA,  /* `tensor` was just made from Python data, an array or a buffer */
     STS_VALUE_OTHER, /* fits no parameter; `string` is its type's name, for the message */
+    STS_VALUE_FORM,  /* a sparse layout or a quantized dtype; `string` is its sts_form_name() */
 } StsValueKind;
 
 typedef struct {
@@ -67,6 +68,7 @@ typedef struct {
 #define STS_TENSORS(n, values) ((StsValue){STS_VALUE_TENSORS, (n), .tensors = (values)})
 #define STS_INTS(n, values) ((StsValue){STS_VALUE_INTS, (n), .ints = (values)})
 #define STS_STRING(value) ((StsValue){STS_VALUE_STRING, .string = (value)})
+#define STS_FORM(name) ((StsValue){STS_VALUE_FORM, .string = (name)})
 #define STS_DTYPE(value) ((StsValue){STS_VALUE_DTYPE, .dtype = (value)})
 #define STS_DEVICE(value) ((StsValue){STS_VALUE_DEVICE, .device = (value)})
 #define STS_FORMAT(value) ((StsValue){STS_VALUE_FORMAT, .format = (value)})
