@@ -7,6 +7,7 @@
 #include "app/sts-render-chart.h"
 #include "app/sts-render-findings.h"
 #include "app/sts-render-subject.h"
+#include "engine/formats/sts-replace.h"
 #include "ui/compare/sts-picture-file.h"
 #include "ui/scene/handout/sts-handout.h"
 #include "ui/scene/sts-views.h"
@@ -90,8 +91,7 @@ static gboolean write_handout(const Options *options, const StsInput *input,
                           .picture = options->picture};
     g_autoptr(StsHandout) handout = sts_handout_new(&subject, format, title, export);
     g_autoptr(GBytes) bytes = sts_handout_finish(handout, error);
-    return bytes != NULL && g_file_set_contents(options->output, g_bytes_get_data(bytes, NULL),
-                                                (gssize)g_bytes_get_size(bytes), error);
+    return bytes != NULL && sts_replace_with_bytes(options->output, bytes, error);
 }
 
 static int draw(const Options *options, const StsInput *input) {

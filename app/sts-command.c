@@ -10,6 +10,7 @@
 #include "app/sts-options.h"
 #include "app/sts-terminal.h"
 #include "engine/formats/sts-chrome-writer.h"
+#include "engine/formats/sts-replace.h"
 #include "engine/tensor/device/sts-card.h"
 
 int sts_complain(const char *format, ...) {
@@ -200,8 +201,7 @@ gboolean sts_command_save_recording(const StsRecording *recording, const char *p
         sts_chrome_trace_save(recording, path, &error);
     } else {
         g_autoptr(GBytes) bytes = sts_recording_serialize(recording);
-        g_file_set_contents(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
-                            &error);
+        sts_replace_with_bytes(path, bytes, &error);
     }
     if (error != NULL)
         sts_complain(_("Cannot write “%s”: %s"), path, error->message);

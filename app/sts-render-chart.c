@@ -1,4 +1,5 @@
 #include "app/sts-render-chart.h"
+#include "engine/formats/sts-replace.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
@@ -24,8 +25,7 @@ int sts_render_chart(const StsInput *input, StsChartParts parts, int step, const
         data, &view, &focus, parts != 0 ? parts : STS_CHART_BOTH, format, options, &error);
     if (figure == NULL)
         return sts_complain(_("Cannot draw “%s”: %s"), input->path, error->message);
-    if (!g_file_set_contents(output, g_bytes_get_data(figure, NULL),
-                             (gssize)g_bytes_get_size(figure), &error))
+    if (!sts_replace_with_bytes(output, figure, &error))
         return sts_complain(_("Cannot write “%s”: %s"), output, error->message);
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/diagnose/sts-diagnose.h"
+#include "engine/formats/sts-replace.h"
 #include "ui/scene/debug/sts-finding-figure.h"
 
 int sts_render_findings(const StsInput *input, const int *step, const char *output,
@@ -21,8 +22,7 @@ int sts_render_findings(const StsInput *input, const int *step, const char *outp
         &(StsSubject){input->recording, input->values, lineage},
         (const StsFinding *const *)findings->pdata, (int)findings->len, format, options, &error);
     if (figure != NULL)
-        g_file_set_contents(output, g_bytes_get_data(figure, NULL),
-                            (gssize)g_bytes_get_size(figure), &error);
+        sts_replace_with_bytes(output, figure, &error);
     return error == NULL ? EXIT_SUCCESS
                          : sts_complain(_("Cannot write “%s”: %s"), output, error->message);
 }

@@ -3,6 +3,7 @@
 #include "app/core/engines/sts-outside-run.h"
 #include "app/core/sts-file-values.h"
 #include "engine/formats/sts-open.h"
+#include "engine/formats/sts-replace.h"
 #include "engine/record/sts-reader.h"
 
 #define PROGRESS_INTERVAL_MS 100
@@ -235,11 +236,11 @@ static void write_in_thread(GTask *task, void *source, void *data, GCancellable 
         saving->bytes = sts_recording_serialize(saving->recording);
     gsize length;
     const char *bytes = g_bytes_get_data(saving->bytes, &length);
-    /* GIO writes a new local file in place, and leaves what it has if the disk fills. */
+    /* If the disk fills, GIO puts what it has written in the place of the old file. */
     const char *path = g_file_peek_path(saving->file);
     GError *error = NULL;
-    if (path != NULL && g_file_is_native(saving->file) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK)
-            ? g_file_set_contents(path, bytes, (gssize)length, &error)
+    if (path != NULL && g_file_is_native(saving->file)
+            ? sts_replace_with_bytes(path, saving->bytes, &error)
             : g_file_replace_contents(saving->file, bytes, length, NULL, FALSE, G_FILE_CREATE_NONE,
                                       NULL, cancellable, &error))
         g_task_return_boolean(task, TRUE);

@@ -6,6 +6,7 @@
 #include "app/profile/sts-profile-output.h"
 #include "app/sts-options.h"
 #include "engine/explain/profile/sts-time-split.h"
+#include "engine/formats/sts-replace.h"
 #include "engine/tensor/device/sts-card.h"
 
 #define DEFAULT_ROWS 10
@@ -169,8 +170,9 @@ static bool save(const char *path, const StsRecording *recording, const char *cs
     if (!g_str_has_suffix(path, ".csv"))
         return sts_command_save_recording(recording, path);
     g_autoptr(GError) error = NULL;
-    if (csv != NULL)
-        g_file_set_contents(path, csv, -1, &error);
+    g_autoptr(GBytes) bytes = csv != NULL ? g_bytes_new_static(csv, strlen(csv)) : NULL;
+    if (bytes != NULL)
+        sts_replace_with_bytes(path, bytes, &error);
     else
         g_set_error_literal(&error, G_FILE_ERROR, G_FILE_ERROR_FAILED, _("there is no table"));
     if (error != NULL)

@@ -83,8 +83,8 @@ static void read_request(int fd) {
     close(fd);
 }
 
-/* Returns: (transfer full) (nullable): why the script cannot have its device. */
-static char *prepare_interpreter(void) {
+/* From here on any import can run a file of the user's, such as a random.py beside the script. */
+static void open_users_folders(void) {
     const StsRunOptions *options = &request.options;
     sts_python_extend_path(g_path_is_absolute(options->path) ? options->path : NULL,
                            options->import_paths);
@@ -92,6 +92,11 @@ static char *prepare_interpreter(void) {
     /* The folder may be gone, and then the script runs where it can. */
     if (chdir(options->working_folder) != 0)
         errno = 0;
+}
+
+/* Returns: (transfer full) (nullable): why the script cannot have its device. */
+static char *prepare_engine(void) {
+    const StsRunOptions *options = &request.options;
     char *obstacle = sts_devices_prepare(options, is_confined(), true);
     sts_seeds_apply(request.seed, options->mode == STS_RUN_LIVE || options->is_compared);
     if (options->is_compared)
@@ -99,11 +104,7 @@ static char *prepare_interpreter(void) {
     return obstacle;
 }
 
-static void confine(const char *scratch_folder) {
-    g_autoptr(GError) error = NULL;
-    gboolean can_write;
-    if (!sts_confine(scratch_folder, &can_write, &error))
-        end_run(STS_ENDING_NOT_CONFINED, error->message);
+static void adapt_to_confinement(const char *scratch_folder, bool can_write) {
     PySys_SetObject("dont_write_bytecode", Py_True);
     if (scratch_folder != NULL)
         sts_python_set_variable("TMPDIR", scratch_folder);
@@ -164,7 +165,11 @@ void sts_child_run(const int fds[STS_N_FDS], const char *scratch_folder) {
     close(fds[STS_FD_OUTPUT]);
     questions_fd = fds[STS_FD_QUESTIONS];
     read_request(fds[STS_FD_REQUEST]);
-    const char *obstacle = prepare_interpreter();
+    GError *not_confined = NULL;
+    gboolean can_write = FALSE;
+    if (!is_confined() || sts_confine(scratch_folder, &can_write, &not_confined))
+        open_users_folders();
+    const char *obstacle = prepare_engine();
     sts_recorder_start(&(StsRecorderOptions){
         .fd = request.is_replay ? -1 : fds[STS_FD_RECORDS],
         .path = request.options.path,
@@ -176,10 +181,12 @@ void sts_child_run(const int fds[STS_N_FDS], const char *scratch_folder) {
         .on_memory_bound = meet_memory_bound,
         .on_repeated = end_after_repeats,
     });
+    if (not_confined != NULL)
+        end_run(STS_ENDING_NOT_CONFINED, not_confined->message);
     if (obstacle != NULL)
         end_run(STS_ENDING_NO_GPU, obstacle);
     if (is_confined())
-        confine(scratch_folder);
+        adapt_to_confinement(scratch_folder, can_write);
     else /* Whatever it starts stays below it, where Stop finds it. */
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     end_run(run_script(), NULL);

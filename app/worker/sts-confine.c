@@ -7,6 +7,7 @@
 #include <seccomp.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -28,12 +29,14 @@
 #define WRITING_FLAGS (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC | O_APPEND)
 #define MAX_FILE_BYTES (INT64_C(1) << 30)
 #define LOW_WORD UINT64_C(0xffffffff)
+/* The bits of all advice but that by which root takes pages of the machine out of use. */
+#define ORDINARY_ADVICE UINT64_C(63)
 
 /* clang-format off */
 static const int always_allowed[] = {
     /* Memory */
-    SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(mprotect),
-    SCMP_SYS(madvise), SCMP_SYS(msync), SCMP_SYS(mbind), SCMP_SYS(membarrier),
+    SCMP_SYS(brk), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(mprotect), SCMP_SYS(msync),
+    SCMP_SYS(mbind), SCMP_SYS(membarrier),
     /* Descriptors that it has, and files for reading */
     SCMP_SYS(read), SCMP_SYS(readv), SCMP_SYS(pread64), SCMP_SYS(write), SCMP_SYS(writev),
     SCMP_SYS(pwrite64), SCMP_SYS(lseek), SCMP_SYS(close), SCMP_SYS(dup), SCMP_SYS(dup2),
@@ -70,8 +73,7 @@ static const int fatal[] = {SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(fork)
 /* clang-format on */
 
 /* No command that can signal another process or type into a terminal. */
-static const unsigned fcntl_commands[] = {F_GETFD, F_SETFD, F_GETFL,
-                                          F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC};
+static const unsigned fcntl_commands[] = {F_GETFD, F_SETFD, F_GETFL, F_DUPFD, F_DUPFD_CLOEXEC};
 static const unsigned ioctl_commands[] = {TCGETS, TIOCGWINSZ, FIOCLEX, FIONCLEX, FIONBIO, FIONREAD};
 
 static bool grant(int ruleset, const char *path, uint64_t access) {
@@ -121,6 +123,13 @@ static void allow_if(Filter *self, int call, unsigned position, uint64_t value) 
     add_rule_if(self, SCMP_ACT_ALLOW, call, position, LOW_WORD, value);
 }
 
+static void add_memory_rules(Filter *self) {
+    /* Shared memory with no file behind it can be held outside the resident size. */
+    add_rule_if(self, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 3, MAP_SHARED, 0);
+    add_rule_if(self, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 3, MAP_ANONYMOUS, 0);
+    add_rule_if(self, SCMP_ACT_ALLOW, SCMP_SYS(madvise), 2, LOW_WORD & ~ORDINARY_ADVICE, 0);
+}
+
 static void add_file_rules(Filter *self, bool has_landlock) {
     if (has_landlock) {
         add_rules(self, SCMP_ACT_ALLOW, allowed_under_landlock,
@@ -131,6 +140,11 @@ static void add_file_rules(Filter *self, bool has_landlock) {
     }
     for (size_t i = 0; i < G_N_ELEMENTS(fcntl_commands); i++)
         allow_if(self, SCMP_SYS(fcntl), 1, fcntl_commands[i]);
+    /* With O_ASYNC, a terminal signals the programs in its foreground. */
+    if (self->status == 0)
+        self->status = seccomp_rule_add(self->context, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 2,
+                                        SCMP_A1(SCMP_CMP_MASKED_EQ, LOW_WORD, F_SETFL),
+                                        SCMP_A2(SCMP_CMP_MASKED_EQ, O_ASYNC, 0));
     for (size_t i = 0; i < G_N_ELEMENTS(ioctl_commands); i++)
         allow_if(self, SCMP_SYS(ioctl), 1, ioctl_commands[i]);
 }
@@ -166,6 +180,7 @@ static int filter_calls(bool has_landlock) {
     filter.status =
         seccomp_attr_set(filter.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
     add_rules(&filter, SCMP_ACT_ALLOW, always_allowed, G_N_ELEMENTS(always_allowed));
+    add_memory_rules(&filter);
     add_file_rules(&filter, has_landlock);
     add_process_rules(&filter);
     add_socket_rules(&filter);

@@ -14,8 +14,6 @@
 #define WATCH_INTERVAL_MS 20
 /* For a script that is out of time to record where it is. One long op does not get to. */
 #define LAST_WORDS_MS 1000
-/* A resting child can hold no more than it did, unless it left threads running outside Python. */
-#define RESTING_INTERVAL_MS 2000
 /* Preloading waits this long after a run, and longer for the first, which it must not delay. */
 #define IDLE_MS 150
 #define FIRST_IDLE_MS 1500
@@ -25,8 +23,8 @@
 typedef struct {
     uint32_t number;
     pid_t pid;
-    int64_t memory_limit;
-    gint64 deadline; /* monotonic; 0 for none */
+    int64_t memory_limit; /* 0 for a free run */
+    gint64 deadline;      /* monotonic; 0 for none */
     bool is_resting, script_has_ended;
     StsExitCause cause;
     char *scratch_folder;
@@ -107,6 +105,9 @@ static void start_child(const StsOrder *order, const int *fds) {
 static void obey(const StsOrder *order, Child *child) {
     child->is_resting = order->kind == STS_ORDER_REST;
     child->script_has_ended |= child->is_resting;
+    /* At rest it has no deadline, and its script could have written its own ending and gone on. */
+    if (child->memory_limit != 0)
+        kill(child->pid, child->is_resting ? SIGSTOP : SIGCONT);
     if (order->kind == STS_ORDER_KILL)
         kill_child(child, STS_EXIT_BY_ITSELF);
     else
@@ -176,7 +177,7 @@ static int choose_timeout(bool was_preloading) {
         return WATCH_INTERVAL_MS;
     if (state.can_preload)
         return was_preloading ? 0 : state.has_run ? IDLE_MS : FIRST_IDLE_MS;
-    return state.children->len > 0 ? RESTING_INTERVAL_MS : -1;
+    return -1;
 }
 
 static void serve(void) {

@@ -1,4 +1,6 @@
 /* Saving and exporting through GTK's file chooser. */
+#include <sys/resource.h>
+
 #include "tests/window/sts-harness.h"
 #include "tests/window/sts-scratch.h"
 #include "ui/debug/sts-diagnosis.h"
@@ -62,6 +64,19 @@ static void test_export_and_reopen(void) {
     sts_harness_shoot(other, "recording");
     sts_harness_click(sts_harness_find_text(other->window, "Edit a Copy"));
     g_assert_true(sts_workspace_is_editable(other->workspace));
+}
+
+static void test_export_to_full_disk(void) {
+    g_autoptr(StsScratch) scratch = sts_scratch_new();
+    g_autoptr(StsHarness) h = sts_harness_new(SCRIPT);
+    struct rlimit usual;
+    g_assert_no_errno(getrlimit(RLIMIT_FSIZE, &usual));
+    (void)signal(SIGXFSZ, SIG_IGN);
+    g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, usual.rlim_max}));
+    choose(h, "win.export-figure", sts_scratch_path(scratch, "a.svg"));
+    STS_WAIT_UNTIL(sts_harness_find_text(h->window, "Cannot save “a.svg”") != NULL);
+    g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &usual));
+    g_assert_null(sts_scratch_read(scratch, "a.svg"));
 }
 
 static void test_export_waits_for_large_values(void) {
@@ -132,6 +147,7 @@ static void test_debug_files(void) {
 int main(int argc, char **argv) {
     sts_harness_init(&argc, &argv);
     g_test_add_func("/choosers/save-as", test_save_as);
+    g_test_add_func("/choosers/full-disk", test_export_to_full_disk);
     g_test_add_func("/choosers/export-waits", test_export_waits_for_large_values);
     g_test_add_func("/choosers/export-and-reopen", test_export_and_reopen);
     g_test_add_func("/choosers/profile-exports", test_profile_exports);

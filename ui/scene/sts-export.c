@@ -1,4 +1,5 @@
 #include "ui/scene/sts-export.h"
+#include "engine/formats/sts-replace.h"
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
@@ -132,6 +133,5 @@ gboolean sts_export_to_file(const StsSubject *subject, const char *path,
     if (!sts_export_format_for_path(path, &format, error))
         return FALSE;
     g_autoptr(GBytes) bytes = sts_export_to_bytes(subject, format, options, error);
-    return bytes != NULL && g_file_set_contents(path, g_bytes_get_data(bytes, NULL),
-                                                (gssize)g_bytes_get_size(bytes), error);
+    return bytes != NULL && sts_replace_with_bytes(path, bytes, error);
 }

@@ -84,7 +84,9 @@ static gboolean write_draft(gpointer data) {
 
 static void discard_draft(StsFiles *self) {
     g_clear_handle_id(&self->draft_source, g_source_remove);
-    sts_draft_discard(self->draft);
+    /* Until recovered text is in the editor, its draft is the only copy. */
+    if (self->recovered_text == NULL)
+        sts_draft_discard(self->draft);
 }
 
 static void note_change(StsFiles *self) {
@@ -161,13 +163,12 @@ static void start_now(StsFiles *self, const char *name, const char *text, int li
 }
 
 static void restore_recovered_text(StsFiles *self) {
-    g_autofree char *text = g_steal_pointer(&self->recovered_text);
-    sts_workspace_apply(self->workspace, text, 0);
-    if (!sts_files_is_modified(self))
+    sts_workspace_apply(self->workspace, self->recovered_text, 0);
+    set_string(&self->recovered_text, NULL);
+    if (!sts_files_is_modified(self)) {
+        discard_draft(self);
         return;
-    /* Loading the file discarded the draft, which is the only copy. */
-    g_clear_handle_id(&self->draft_source, g_source_remove);
-    write_draft(self);
+    }
     sts_notice_show(self->notice, &(StsNoticeText){
                                       .title = _("Unsaved edits were restored"),
                                       .detail = _("Stridescope ended before they were saved."),

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/formats/sts-replace.h"
 #include "ui/debug/sts-diagnosis.h"
 #include "ui/model/sts-selection.h"
 #include "ui/scene/debug/sts-finding-figure.h"
@@ -86,8 +87,22 @@ static bool has_subject(StsMainWindow *self) {
 
 static void on_figure_written(GObject *file, GAsyncResult *result, gpointer export) {
     g_autoptr(GError) error = NULL;
-    g_file_replace_contents_finish(G_FILE(file), result, NULL, &error);
+    g_task_propagate_boolean(G_TASK(result), &error);
     export_finish(export, error);
+}
+
+static void write_in_thread(GTask *task, gpointer file, gpointer contents, GCancellable *unused) {
+    GError *error = NULL;
+    if (sts_replace_with_bytes(g_file_peek_path(file), contents, &error))
+        g_task_return_boolean(task, TRUE);
+    else
+        g_task_return_error(task, error);
+}
+
+static void start_writing(Export *self, GBytes *contents) {
+    g_autoptr(GTask) task = g_task_new(self->file, NULL, on_figure_written, self);
+    g_task_set_task_data(task, g_bytes_ref(contents), (GDestroyNotify)g_bytes_unref);
+    g_task_run_in_thread(task, write_in_thread);
 }
 
 /* Returns: NULL, without @error, if it has to be tried again. */
@@ -140,8 +155,7 @@ static void go_on(gpointer data) {
     else if (self->file == NULL)
         put_on_clipboard(self, contents);
     else
-        g_file_replace_contents_bytes_async(self->file, contents, NULL, FALSE, G_FILE_CREATE_NONE,
-                                            NULL, on_figure_written, self);
+        start_writing(self, contents);
 }
 
 static Export *export_new_of_shown(StsMainWindow *window, const char *path, const char *action) {
@@ -164,8 +178,7 @@ static void write_finding(Export *self, StsDiagnosis *diagnosis) {
                   &evidence.finding, 1, format, &self->options, &error)
             : NULL;
     if (figure != NULL)
-        g_file_replace_contents_bytes_async(self->file, figure, NULL, FALSE, G_FILE_CREATE_NONE,
-                                            NULL, on_figure_written, self);
+        start_writing(self, figure);
     else
         export_finish(self, error);
 }

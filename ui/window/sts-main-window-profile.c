@@ -5,6 +5,7 @@
 
 #include "engine/formats/sts-chrome-writer.h"
 #include "engine/formats/sts-open.h"
+#include "engine/formats/sts-replace.h"
 #include "ui/scene/profile/sts-chart-export.h"
 
 /* Work on a file in another thread. It outlives the window, and the application waits for it. */
@@ -54,10 +55,8 @@ static void start_job(StsMainWindow *window, FileJob parts, GCancellable *cancel
 static void write_file(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
     FileJob *job = data;
     GError *error = NULL;
-    if (job->contents != NULL
-            ? g_file_set_contents(job->path, g_bytes_get_data(job->contents, NULL),
-                                  (gssize)g_bytes_get_size(job->contents), &error)
-            : sts_chrome_trace_save(job->recording, job->path, &error))
+    if (job->contents != NULL ? sts_replace_with_bytes(job->path, job->contents, &error)
+                              : sts_chrome_trace_save(job->recording, job->path, &error))
         g_task_return_boolean(task, TRUE);
     else
         g_task_return_error(task, error);

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "app/core/import/sts-import.h"
+#include "engine/formats/sts-replace.h"
 
 #define BOM "\xEF\xBB\xBF"
-#define MAX_LINK_DEPTH 40
 
 static gboolean refuse(GError **error, GIOErrorEnum code, const char *message) {
     g_set_error_literal(error, G_IO_ERROR, code, message);
@@ -112,21 +112,6 @@ static GString *encode(const char *text, StsTextFormat format) {
     return bytes;
 }
 
-/* Unlike realpath(), this also follows a link whose target does not exist yet. */
-static char *follow_links(const char *path) {
-    char *current = g_strdup(path);
-    for (int depth = 0; depth < MAX_LINK_DEPTH; depth++) {
-        g_autofree char *target = g_file_read_link(current, NULL);
-        if (target == NULL)
-            break;
-        g_autofree char *folder = g_path_get_dirname(current);
-        g_free(current);
-        current = g_path_is_absolute(target) ? g_steal_pointer(&target)
-                                             : g_build_filename(folder, target, NULL);
-    }
-    return current;
-}
-
 /* Renaming over a file would otherwise get around its being read-only. */
 static gboolean check_writable(const char *path, const struct stat *status, GError **error) {
     return check_regular(status, error) && (access(path, W_OK) == 0 || refuse_with_errno(error));
@@ -143,7 +128,7 @@ static void restore_permissions(const char *path, const struct stat *status) {
 
 gboolean sts_text_file_write(const char *path, const char *text, StsTextFormat format,
                              GError **error) {
-    g_autofree char *target = follow_links(path);
+    g_autofree char *target = sts_path_follow_links(path);
     if (sts_path_is_notebook(path) || sts_path_is_notebook(target))
         return refuse(error, G_IO_ERROR_INVALID_FILENAME,
                       _("A script cannot take the place of a notebook. End its name in .py."));
