@@ -26,6 +26,7 @@ static const struct {
     {"autocast", "torch.amp.autocast_mode"},
     {"GradScaler", "torch.amp.grad_scaler"},
     {"tensordot", "torch.functional"},
+    {"compile", "torch.compiler"},
     {"__version__", "torch.torch_version"},
 };
 

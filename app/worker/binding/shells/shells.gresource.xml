@@ -13,7 +13,11 @@
     <file>torch/_plotting.py</file>
     <file>torch/_switches.py</file>
     <file>torch/_warm_up.py</file>
+    <file>torch/_dynamo/__init__.py</file>
+    <file>torch/_dynamo/config.py</file>
+    <file>torch/_dynamo/eval_frame.py</file>
     <file>torch/accelerator.py</file>
+    <file>torch/compiler.py</file>
     <file>torch/amp/__init__.py</file>
     <file>torch/amp/autocast_mode.py</file>
     <file>torch/amp/grad_scaler.py</file>
@@ -104,6 +108,7 @@
     <file>torch/torch_version.py</file>
     <file>torch/utils/__init__.py</file>
     <file>torch/utils/checkpoint.py</file>
+    <file>torch/utils/cpp_extension.py</file>
     <file>torch/utils/data/__init__.py</file>
     <file>torch/utils/data/_draws.py</file>
     <file>torch/utils/data/dataloader.py</file>

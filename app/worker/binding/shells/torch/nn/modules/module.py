@@ -466,6 +466,9 @@ class Module:
     def _get_name(self) -> str:
         return type(self).__name__
 
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        torch.compile(self.forward, *args, **kwargs)
+
     def extra_repr(self) -> str:
         return self._format.format(self=self)
 
