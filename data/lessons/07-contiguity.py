@@ -5,7 +5,8 @@
 # at a time. Its transpose jumps back and forth, so that is not.
 import torch
 
-x = torch.arange(12).view(4, 3)
+a = torch.arange(12)
+x = a.view(4, 3)
 t = x.t()
 print(x.is_contiguous(), t.is_contiguous())
 
@@ -22,7 +23,7 @@ except RuntimeError:
 # the inner stride times the inner size. Neither `t` nor `odd` is contiguous, and both
 # can be viewed.
 split = t.view(3, 2, 2)
-odd = x.view(3, 4)[:, 1::2]  # stridescope: ignore scrambled-reshape
+odd = a.view(3, 4)[:, 1::2]
 merged = odd.view(6)
 print(odd.is_contiguous(), odd.stride(), merged.stride())
 
@@ -38,7 +39,7 @@ print(packed.stride(), x.contiguous() is x)
 # `channels_last` keeps the shape and the indices of NCHW, but stores each pixel's
 # channels side by side. The tensor has no gaps, yet by default it does not count as
 # contiguous.
-nchw = x.view(1, 3, 2, 2)  # N C H W  # stridescope: ignore scrambled-reshape
+nchw = a.view(1, 3, 2, 2)  # N C H W
 last = nchw.contiguous(memory_format=torch.channels_last)
 print(last.stride(), last.is_contiguous())
 

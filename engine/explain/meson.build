@@ -19,6 +19,7 @@ explain_lib = static_library(
     'sts-descent-views.c',
     'sts-descent.c',
     'sts-facts.c',
+    'sts-failure-caption.c',
     'sts-lineage.c',
     'sts-replay.c',
     'sts-slots.c',

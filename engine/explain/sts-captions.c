@@ -4,6 +4,7 @@
 
 #include "engine/explain/model/sts-model-captions.h"
 #include "engine/explain/sts-facts.h"
+#include "engine/explain/sts-failure-caption.h"
 #include "engine/explain/sts-slots.h"
 #include "engine/explain/sts-step-call.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
@@ -46,8 +47,7 @@ char *sts_caption_step(const StsRecording *recording, int index) {
     const StsStep *step = sts_recording_get_step(recording, index);
     g_autofree char *name = g_markup_printf_escaped("<b>%s</b>", name_op(step->op));
     if (step->failed)
-        /* Translators: %s is the name of an operation. */
-        return g_strdup_printf(_("%s failed, so this step has no result."), name);
+        return sts_caption_failure(recording, step, name);
 
     if (step->node >= 0)
         return sts_caption_node(recording, step);

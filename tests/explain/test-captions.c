@@ -1,3 +1,4 @@
+#include "engine/explain/model/sts-outline.h"
 #include "engine/explain/sts-captions.h"
 #include "engine/explain/sts-facts.h"
 #include "engine/explain/sts-slots.h"
@@ -40,6 +41,58 @@ static void test_steps(void) {
                 "they are.");
     g_autofree char *copy = sts_caption_step(script.recording, script_find(&script, "z")->step);
     g_assert_true(g_str_has_suffix(copy, "Here it copied 24 numbers to new storage."));
+}
+
+static void test_failures(void) {
+    static const struct {
+        const char *call, *want;
+    } cases[] = {
+        {"F.linear(torch.ones(8, 400), torch.ones(10, 256))", "*inner sizes*400*256*"},
+        {"torch.ones(2, 3) @ torch.ones(4, 5)", "*inner sizes*>3<*>4<*"},
+        {"F.conv2d(torch.ones(1, 5, 4, 4), torch.ones(2, 3, 1, 1))", "*channels*>5<*>3<*"},
+        {"F.conv2d(torch.ones(1, 1, 2, 2), torch.ones(1, 1, 3, 3))", "*axis of <b>2<*window*>3<*"},
+        {"torch.ones(3) + torch.ones(4)", "*>3<*>4<*do not broadcast."},
+        {"torch.ones(6).view(4, -1)", "*does not hold <b>6<*"},
+        {"torch.ones(2, 3).t().view(6)", "*only choose new strides*"},
+        {"torch.cat([torch.ones(2, 3), torch.ones(2, 4)])", "*sizes that fit each other*"},
+        {"torch.ones(2).sum(3)", "*dim <b>3<*"},
+        {"torch.ones(2)[5]", "*index <b>5<*axis of <b>2<*"},
+        {"torch.ones(2, 2) @ torch.ones(2, 2).long()", "*dtype*"},
+        {"torch.ones(3)[torch.tensor([7])]", "*index <b>7<*axis of <b>3<*"},
+    };
+    g_autoptr(GString) source = g_string_new("import torch.nn.functional as F\n");
+    /* The last one depends on values, so only the exception that ends the run tells of it. */
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        g_string_append_printf(source, "try: %s\nexcept Exception: %s\n", cases[i].call,
+                               i + 1 < G_N_ELEMENTS(cases) ? "pass" : "raise");
+    Script failing = script_run_to(source->str, false, STS_ENDING_EXCEPTION);
+    size_t n_failed = 0;
+    for (int i = 0; i < sts_recording_get_n_steps(failing.recording); i++) {
+        g_autofree char *caption = sts_caption_step(failing.recording, i);
+        if (sts_recording_get_step(failing.recording, i)->failed &&
+            !g_pattern_match_simple(cases[n_failed++].want, caption))
+            g_test_fail_printf("%s: %s", cases[n_failed - 1].call, caption);
+    }
+    g_assert_cmpuint(n_failed, ==, G_N_ELEMENTS(cases));
+    script_clear(&failing);
+}
+
+static void test_clipping_is_one_stop(void) {
+    Script run = script_run("net = torch.nn.Linear(2, 3)\n"
+                            "net(torch.ones(2)).sum().backward()\n"
+                            "torch.nn.utils.clip_grad_norm_(net.parameters(), 1.0)\n"
+                            "late = torch.nn.Linear(1, 1)\n"
+                            "torch.nn.utils.clip_grad_value_(net.parameters(), 1.0)\n");
+    g_autoptr(StsOutline) outline = sts_outline_new(run.recording, NULL);
+    static const StsFoldKind want[] = {STS_FOLD_BACKWARD, STS_FOLD_CLIPPING, STS_FOLD_SETUP,
+                                       STS_FOLD_CLIPPING};
+    int first = sts_outline_count_stops(outline) - (int)G_N_ELEMENTS(want);
+    for (int i = 0; i < (int)G_N_ELEMENTS(want); i++) {
+        const StsFold *fold =
+            sts_outline_find_closed(outline, sts_outline_get_stop(outline, first + i));
+        g_assert_cmpint(fold != NULL ? (int)fold->kind : -1, ==, want[i]);
+    }
+    script_clear(&run);
 }
 
 static void test_shapes(void) {
@@ -125,6 +178,8 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_set_nonfatal_assertions();
     g_test_add_func("/captions/steps", test_steps);
+    g_test_add_func("/captions/failures", test_failures);
+    g_test_add_func("/captions/clipping-is-one-stop", test_clipping_is_one_stop);
     g_test_add_func("/captions/shapes", test_shapes);
     g_test_add_func("/captions/layouts", test_layouts);
     g_test_add_func("/captions/markup-is-escaped", test_markup_is_escaped);

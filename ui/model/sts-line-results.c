@@ -51,7 +51,7 @@ StsLineResults *sts_line_results_new(const StsRecording *recording, StsOutline *
             continue;
         /* The shape of the last parameter says nothing of the line that made them all. */
         const StsFold *fold = sts_outline_find_fold(outline, i);
-        if (fold != NULL && fold->kind == STS_FOLD_SETUP)
+        if (fold != NULL && fold->scope == NULL)
             continue;
         const StsStep *previous = g_hash_table_lookup(latest, GINT_TO_POINTER(step->span.file));
         bool goes_on = previous != NULL && (step->span.end_line > previous->span.end_line ||

@@ -56,6 +56,38 @@ static void add_setups(StsFolds *self) {
     }
 }
 
+static bool is_clipping(const StsRecording *recording, const StsStep *step) {
+    g_autofree char *call = sts_recording_dup_text(recording, &step->span);
+    if (call != NULL)
+        call[strcspn(call, "(")] = '\0';
+    return call != NULL && strstr(call, "clip_grad") != NULL;
+}
+
+static int compare_starts(gconstpointer a, gconstpointer b) {
+    return ((const StsFold *)a)->first_step - ((const StsFold *)b)->first_step;
+}
+
+/* They are known by their text, since no recorder marks them. */
+static void add_clippings(StsFolds *self) {
+    for (int i = 0, end, ordinal = 0; i < self->n_steps; i = end) {
+        const StsStep *first = sts_recording_get_step(self->recording, i);
+        for (end = i; end < self->n_steps; end++) {
+            const StsStep *step = sts_recording_get_step(self->recording, end);
+            if (step->scope >= 0 || step->failed ||
+                memcmp(&step->span, &first->span, sizeof step->span) != 0)
+                break;
+        }
+        if (end - i > 1 && is_clipping(self->recording, first)) {
+            StsFold fold = {STS_FOLD_CLIPPING, NULL, NULL, i, end, first->span, ordinal++};
+            g_array_append_val(self->folds, fold);
+        }
+        end = MAX(end, i + 1);
+    }
+    if ((int)self->folds->len > self->n_scopes)
+        qsort(fold_at(self, self->n_scopes), self->folds->len - self->n_scopes, sizeof(StsFold),
+              compare_starts);
+}
+
 /* A layer's calls are counted anew in each call of its model, so every pass of a training loop is
  * open to the same depth. */
 static void add_scopes(StsFolds *self) {
@@ -176,6 +208,8 @@ StsFolds *sts_folds_new(StsRecording *recording) {
     /* First, since the array may move, and scopes point to their parents. */
     if (sts_recording_get_n_modules(recording) > 0)
         add_setups(self);
+    if (sts_recording_get_n_nodes(recording) > 0)
+        add_clippings(self);
     add_scopes(self);
     open_folds(self);
     find_reaches(self);

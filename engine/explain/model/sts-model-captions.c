@@ -15,6 +15,7 @@ char *sts_fold_dup_name(const StsRecording *recording, const StsFold *fold) {
         [STS_FOLD_BACKWARD] = _("Backward pass"),
         [STS_FOLD_UPDATE] = _("Update"),
         [STS_FOLD_SETUP] = _("Initialisation"),
+        [STS_FOLD_CLIPPING] = _("Gradient clipping"),
     };
     return g_strdup(names[fold->kind]);
 }
@@ -76,6 +77,8 @@ char *sts_caption_fold(const StsRecording *recording, const StsFold *fold) {
     case STS_FOLD_UPDATE:
         return g_strdup(
             _("The <b>optimizer</b> moves each parameter against its gradient, in place."));
+    case STS_FOLD_CLIPPING:
+        return g_strdup(_("<b>Clipping</b> shrinks the gradients in place if they are too large."));
     default:
         return g_strdup(_("The <b>parameters</b> are made and given their first values."));
     }

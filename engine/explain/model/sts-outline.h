@@ -12,13 +12,14 @@ typedef enum {
     STS_FOLD_LAYER = STS_SCOPE_LAYER,
     STS_FOLD_BACKWARD = STS_SCOPE_BACKWARD,
     STS_FOLD_UPDATE = STS_SCOPE_UPDATE,
-    STS_FOLD_SETUP, /* steps that only make and initialise parameters */
+    STS_FOLD_SETUP,    /* steps that only make and initialise parameters */
+    STS_FOLD_CLIPPING, /* a call of clip_grad_norm_ or its kin */
 } StsFoldKind;
 
 typedef struct StsFold StsFold;
 struct StsFold {
     StsFoldKind kind;
-    const StsScopeRecord *scope; /* NULL for a setup */
+    const StsScopeRecord *scope; /* NULL for a setup or a clipping */
     const StsFold *parent;       /* (nullable) */
     int first_step, end_step;
     StsSpan span;
@@ -45,7 +46,7 @@ StsOutline *sts_outline_toggle(StsOutline *self, const StsFold *fold);
 StsOutline *sts_outline_reveal(StsOutline *self, int step, int line);
 StsOutline *sts_outline_open_all(StsOutline *self);
 
-/* Scopes keep their numbers, and setups follow them. */
+/* Scopes keep their numbers, and the other folds follow them. */
 int sts_outline_count_folds(StsOutline *self);
 const StsFold *sts_outline_get_fold(StsOutline *self, int number);
 /* Both return (nullable): of the folds that hold @step, the innermost and the outermost closed. */

@@ -200,7 +200,8 @@ static double draw_written(const StsScene *scene, const StsPen *pen, const StsFo
     const StsRecording *recording = scene->subject.recording;
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* a storage to its row, plus 1 */
     g_autoptr(GArray) written = g_array_new(FALSE, FALSE, sizeof(int));
-    double parameter_bytes = 0, state_bytes = count_state_bytes(recording, fold);
+    bool is_clipping = fold->kind == STS_FOLD_CLIPPING;
+    double listed_bytes = 0, state_bytes = count_state_bytes(recording, fold);
     for (int i = fold->first_step; i < fold->end_step; i++) {
         const StsStep *step = sts_recording_get_step(recording, i);
         for (int j = 0; j < step->n_outputs; j++) {
@@ -208,25 +209,27 @@ static double draw_written(const StsScene *scene, const StsPen *pen, const StsFo
             const StsStorageRecord *storage = sts_recording_get_storage(recording, output->storage);
             gpointer key = GINT_TO_POINTER(storage->index);
             int place = GPOINTER_TO_INT(g_hash_table_lookup(places, key));
-            bool is_parameter = storage->role == STS_MEMORY_ROLE_PARAMETER;
-            if (place == 0 && is_parameter)
+            bool is_listed = is_clipping ? step->effect == STS_EFFECT_IN_PLACE
+                                         : storage->role == STS_MEMORY_ROLE_PARAMETER;
+            if (place == 0 && is_listed)
                 g_array_append_val(written, output->index);
-            else if (is_parameter && sts_tensor_find_name(recording, output->index) != NULL)
+            else if (is_listed && sts_tensor_find_name(recording, output->index) != NULL)
                 g_array_index(written, int, place - 1) = output->index;
             if (place > 0)
                 continue;
             g_hash_table_insert(places, key, GINT_TO_POINTER(MAX(written->len, 1)));
-            parameter_bytes += is_parameter ? (double)storage->n_bytes : 0;
+            listed_bytes += is_listed ? (double)storage->n_bytes : 0;
         }
     }
     g_autofree char *name = sts_fold_dup_name(recording, fold);
-    StsBytesText parameters = sts_bytes_text((int64_t)fmin(parameter_bytes, 1e18));
+    StsBytesText listed = sts_bytes_text((int64_t)fmin(listed_bytes, 1e18));
     StsBytesText state = sts_bytes_text((int64_t)fmin(state_bytes, 1e18));
     g_autofree char *note =
-        state_bytes > 0
+        is_clipping ? g_markup_printf_escaped(_("writes %s of gradients"), listed.text)
+        : state_bytes > 0
             ? g_markup_printf_escaped(_("writes %s of parameters and %s of optimizer state"),
-                                      parameters.text, state.text)
-            : g_markup_printf_escaped(_("writes %s of parameters"), parameters.text);
+                                      listed.text, state.text)
+            : g_markup_printf_escaped(_("writes %s of parameters"), listed.text);
     y += sts_pen_heading(pen, sts_scene_get_row(scene, y, true), name, note) + 8;
     if (written->len == 0)
         return y;
