@@ -10,6 +10,15 @@
       <default>'system'</default>
       <summary>Light or dark style</summary>
     </key>
+    <key name="high-contrast" type="b">
+      <default>false</default>
+      <summary>Whether diagrams have high contrast even if the desktop has not</summary>
+    </key>
+    <key name="text-size" type="i">
+      <range min="75" max="200"/>
+      <default>100</default>
+      <summary>Size of text and diagrams, in percent of the desktop’s</summary>
+    </key>
     <key name="import-paths" type="as">
       <default>[]</default>
       <summary>Folders that scripts may import Python packages from</summary>

@@ -50,6 +50,7 @@ ui_lib = static_library(
     'sts-workspace-runs.c',
     'sts-workspace-script.c',
     'sts-workspace-selection.c',
+    'sts-style.c',
     'sts-workspace.c',
     'window/sts-cuda-menu.c',
     'window/sts-dialogs.c',

@@ -6,6 +6,7 @@
 #include "data/sts-data-resources.h"
 #include "ui/engines/sts-engines-resources.h"
 #include "ui/files/sts-files-resources.h"
+#include "ui/sts-style.h"
 #include "ui/sts-ui-resources.h"
 #include "ui/window/sts-main-window.h"
 #include "ui/window/sts-preferences.h"
@@ -107,14 +108,6 @@ static void on_about(GSimpleAction *action, GVariant *parameter, gpointer self) 
                           "license-type", GTK_LICENSE_MIT_X11, NULL);
 }
 
-static void apply_style(GSettings *settings) {
-    g_autofree char *style = g_settings_get_string(settings, "style");
-    adw_style_manager_set_color_scheme(adw_style_manager_get_default(),
-                                       g_str_equal(style, "light")  ? ADW_COLOR_SCHEME_FORCE_LIGHT
-                                       : g_str_equal(style, "dark") ? ADW_COLOR_SCHEME_FORCE_DARK
-                                                                    : ADW_COLOR_SCHEME_DEFAULT);
-}
-
 static void add_actions(GtkApplication *self) {
     static const GActionEntry actions[] = {
         {"new-window", on_new_window},
@@ -164,8 +157,7 @@ static void sts_application_startup(GApplication *application) {
     gtk_source_init();
     gtk_window_set_default_icon_name(STS_APP_ID);
     add_actions(GTK_APPLICATION(application));
-    g_signal_connect(sts_settings_get(), "changed::style", G_CALLBACK(apply_style), NULL);
-    apply_style(sts_settings_get());
+    sts_style_start();
 }
 
 static void sts_application_shutdown(GApplication *application) {

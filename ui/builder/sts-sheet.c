@@ -68,6 +68,8 @@ static bool report(StsSheet *self, const StsRecording *run, int step) {
 
 static void show_run(StsSheet *self) {
     StsSheetPrivate *priv = sts_sheet_get_instance_private(self);
+    if (priv->workspace == NULL)
+        return;
     if (priv->edit == NULL) {
         show_result(self, NULL);
         return;
@@ -115,7 +117,6 @@ static StsWorkspace *release_workspace(StsSheet *self) {
     StsSheetPrivate *priv = sts_sheet_get_instance_private(self);
     if (priv->workspace != NULL)
         g_signal_handlers_disconnect_by_data(priv->workspace, self);
-    g_signal_handlers_disconnect_by_data(adw_style_manager_get_default(), self);
     return g_steal_pointer(&priv->workspace);
 }
 
@@ -246,8 +247,7 @@ void sts_sheet_start(StsSheet *self, StsWorkspace *workspace, StsScript *script)
     priv->script = script;
     g_signal_connect_swapped(workspace, "state-changed", G_CALLBACK(show_run), self);
     g_signal_connect_swapped(workspace, "values-changed", G_CALLBACK(show_run), self);
-    g_signal_connect_swapped(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(show_run),
-                             self);
+    sts_style_follow(self, G_CALLBACK(show_run));
     /* A reload from disk, say: the edit would be of a text that is gone. */
     g_signal_connect_swapped(workspace, "text-changed", G_CALLBACK(sts_sheet_cancel), self);
     sts_sheet_update(self);

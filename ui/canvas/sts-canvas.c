@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ui/canvas/sts-canvas-private.h"
+#include "ui/sts-style.h"
 
 #define MIN_HEIGHT 160
 #define NORMAL_DPI (96.0 * 1024)
@@ -15,10 +16,6 @@ G_DEFINE_FINAL_TYPE(StsCanvas, sts_canvas, GTK_TYPE_WIDGET)
 
 enum { AXES_REORDERED, EDIT_CELL, AXIS_HOVERED, TENSOR_SELECTED, SUBJECT_CHOSEN, N_SIGNALS };
 static guint signals[N_SIGNALS];
-
-static const StsPalette *current_palette(void) {
-    return sts_palette_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
-}
 
 static graphene_rect_t to_widget(StsCanvas *self, StsRect box) {
     double zoom = self->zoom, scrolled = round(gtk_adjustment_get_value(self->scroll));
@@ -104,7 +101,7 @@ void sts_canvas_announce(StsCanvas *self) {
 
 static void paint_still(const StsDrawing *drawing, double zoom, cairo_t *cr) {
     cairo_scale(cr, zoom, zoom);
-    sts_colour_use(current_palette()->canvas, cr);
+    sts_colour_use(sts_current_palette()->canvas, cr);
     cairo_paint(cr);
     sts_drawing_paint(drawing, NULL, cr);
 }
@@ -192,7 +189,7 @@ static void sts_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     StsCanvas *self = STS_CANVAS(widget);
     graphene_rect_t all =
         GRAPHENE_RECT_INIT(0, 0, gtk_widget_get_width(widget), gtk_widget_get_height(widget));
-    StsColour background = current_palette()->canvas;
+    StsColour background = sts_current_palette()->canvas;
     append_colour(snapshot, background, &all);
     gtk_snapshot_save(snapshot);
     gtk_snapshot_translate(snapshot,
@@ -258,7 +255,7 @@ static void update_style(StsCanvas *self) {
     g_object_get(gtk_widget_get_settings(GTK_WIDGET(self)), "gtk-font-name", &font, NULL);
     PangoFontDescription *description =
         pango_font_description_from_string(font != NULL ? font : "");
-    sts_viewer_set_style(self->viewer, current_palette(),
+    sts_viewer_set_style(self->viewer, sts_current_palette(),
                          pango_font_description_get_family(description));
     pango_font_description_free(description);
     sts_canvas_sync(self);
@@ -321,8 +318,7 @@ static void sts_canvas_init(StsCanvas *self) {
 
     g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(gtk_widget_queue_draw), self,
                             G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(update_style), self, G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(update_style));
     g_signal_connect_object(gtk_widget_get_settings(widget), "notify::gtk-font-name",
                             G_CALLBACK(update_style), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(gtk_widget_get_settings(widget), "notify::gtk-xft-dpi",

@@ -214,8 +214,7 @@ static void sts_problem_view_bound(StsPane *pane, StsWorkspace *workspace) {
     sts_pane_bind(STS_PANE(STS_PROBLEM_VIEW(pane)->model), workspace);
     g_signal_connect_object(diagnosis, "changed", G_CALLBACK(fill), pane, G_CONNECT_SWAPPED);
     g_signal_connect_object(diagnosis, "chosen", G_CALLBACK(fill), pane, G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(fill), pane,
-                            G_CONNECT_SWAPPED);
+    sts_style_follow(pane, G_CALLBACK(fill));
     g_signal_connect_after(pane, "map", G_CALLBACK(fill), NULL);
 }
 

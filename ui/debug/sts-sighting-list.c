@@ -178,8 +178,7 @@ static void sts_sighting_list_bound(StsPane *pane, StsWorkspace *workspace) {
     self->sections[0].workspace = self->sections[1].workspace = workspace;
     g_signal_connect_object(workspace, "recording-changed", G_CALLBACK(fill), self,
                             G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(fill), self,
-                            G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(fill));
     g_signal_connect_after(self, "map", G_CALLBACK(fill), NULL);
 }
 

@@ -87,6 +87,5 @@ void sts_cell_marks_follow(StsWorkspace *workspace) {
     g_signal_connect(workspace, "text-changed", G_CALLBACK(mark_cells), NULL);
     g_signal_connect(workspace, "pending-changed", G_CALLBACK(mark_cells), NULL);
     g_signal_connect(workspace, "state-changed", G_CALLBACK(mark_answers), NULL);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(mark_cells),
-                            workspace, G_CONNECT_SWAPPED);
+    sts_style_follow(workspace, G_CALLBACK(mark_cells));
 }

@@ -30,8 +30,7 @@ void sts_pane_bind(StsPane *self, StsWorkspace *workspace) {
     if (STS_PANE_GET_CLASS(self)->bound != NULL)
         STS_PANE_GET_CLASS(self)->bound(self, workspace);
     sts_pane_refresh_on(self, "selection-changed");
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(sts_pane_refresh), self, G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(sts_pane_refresh));
     sts_pane_refresh(self);
 }
 
@@ -46,10 +45,6 @@ static void sts_pane_class_init(StsPaneClass *class) {
 }
 
 static void sts_pane_init(StsPane *self) {}
-
-const StsPalette *sts_current_palette(void) {
-    return sts_palette_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
-}
 
 GdkRGBA sts_colour_to_rgba(StsColour colour) {
     return (GdkRGBA){(float)colour.red, (float)colour.green, (float)colour.blue,

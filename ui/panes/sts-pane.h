@@ -3,7 +3,7 @@
 
 #include <adwaita.h>
 
-#include "ui/scene/sts-palette.h"
+#include "ui/sts-style.h"
 #include "ui/sts-workspace-private.h"
 
 #define STS_TYPE_PANE (sts_pane_get_type())
@@ -27,8 +27,6 @@ void sts_pane_refresh_on(StsPane *self, const char *signal);
 
 /* Helpers for panes. */
 
-/* The palette of the style in use. */
-const StsPalette *sts_current_palette(void);
 GdkRGBA sts_colour_to_rgba(StsColour colour);
 /* Returns: (transfer full): the shape of @tensor of the shown recording, as coloured markup. */
 char *sts_shape_markup_of(StsWorkspace *workspace, int tensor);

@@ -348,8 +348,7 @@ void sts_script_view_bind(StsScriptView *self, StsWorkspace *workspace) {
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(workspace, "pending-changed", G_CALLBACK(gtk_widget_queue_draw), self,
                             G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(gtk_widget_queue_draw), self, G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(gtk_widget_queue_draw));
     on_selection_changed(self);
 }
 

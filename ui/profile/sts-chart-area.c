@@ -170,8 +170,7 @@ GtkWidget *sts_chart_area_new(StsProfileModel *model) {
                      "swapped-object-signal::view-changed", invalidate, self,
                      "swapped-object-signal::focus-changed", on_focus_changed, self,
                      "swapped-object-signal::revealed", reveal_selection, self, NULL);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(invalidate),
-                            self, G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(invalidate));
     g_signal_connect(self, "notify::scale-factor", G_CALLBACK(invalidate), NULL);
     return GTK_WIDGET(self);
 }

@@ -98,6 +98,5 @@ static void sts_pen_area_class_init(StsPenAreaClass *class) {
 
 static void sts_pen_area_init(StsPenArea *self) {
     self->typesetter = sts_typesetter_new(NULL);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(sts_pen_area_redraw), self, G_CONNECT_SWAPPED);
+    sts_style_follow(self, G_CALLBACK(sts_pen_area_redraw));
 }

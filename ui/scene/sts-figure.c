@@ -205,7 +205,7 @@ void sts_cell_pen_draw(const StsCellPen *self, StsRect box, int64_t slot, StsCel
     StsItem cell = {STS_ITEM_BOX,
                     box,
                     tint,
-                    sts_colour_mix(tint, palette->on_cell, 0.2),
+                    sts_colour_mix(tint, palette->on_cell, palette->is_strong ? 0.7 : 0.2),
                     1,
                     .radius = box.height < 34 ? 3 : 5};
     StsColour ink = palette->on_cell;

@@ -42,7 +42,48 @@ static const StsPalette dark = {
     .current = RGB(0xe5a50a),
 };
 
+static const StsPalette strong_light = {
+    .is_strong = true,
+    .axes = {RGB(0x0041a8), RGB(0x8c3a00), RGB(0x005c3d), RGB(0x8a0c63), RGB(0x402800),
+             RGB(0x1f0e67)},
+    .grey_axis = RGB(0x45444d),
+    .canvas = RGB(0xffffff),
+    .panel = RGB(0xf6f5f8),
+    .rule = RGB(0x77767f),
+    .ink = RGB(0x000000),
+    .dim = RGB(0x35343c),
+    .on_chip = RGB(0xffffff),
+    .on_cell = RGB(0x000000),
+    .error = RGB(0xa00c18),
+    .warning = RGB(0x6b4800),
+    .success = RGB(0x0b5a30),
+    .current = RGB(0xb57600),
+};
+
+static const StsPalette strong_dark = {
+    .is_dark = true,
+    .is_strong = true,
+    .axes = {RGB(0x8cb9ff), RGB(0xfeb349), RGB(0x53e9b1), RGB(0xff97d4), RGB(0xf9ff9d),
+             RGB(0xd9dfff)},
+    .grey_axis = RGB(0xcfcfd6),
+    .canvas = RGB(0x1e1e1e),
+    .panel = RGB(0x2a2a2d),
+    .rule = RGB(0x9a9aa2),
+    .ink = RGB(0xffffff),
+    .dim = RGB(0xdedee4),
+    .on_chip = RGB(0x000000),
+    .on_cell = RGB(0x000000),
+    .error = RGB(0xffa39c),
+    .warning = RGB(0xf8d05c),
+    .success = RGB(0x8ff0a4),
+    .current = RGB(0xf5c211),
+};
+
 const StsPalette *sts_palette_get(bool is_dark) { return is_dark ? &dark : &light; }
+
+const StsPalette *sts_palette_get_strong(bool is_dark) {
+    return is_dark ? &strong_dark : &strong_light;
+}
 
 StsColour sts_palette_axis(const StsPalette *self, int colour) {
     return colour < 0 ? self->grey_axis : self->axes[colour % STS_N_AXIS_COLOURS];

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     bool is_dark;
+    bool is_strong; /* for high contrast: panels and cells have edges */
     StsColour axes[STS_N_AXIS_COLOURS];
     StsColour grey_axis;
     StsColour canvas, panel, rule;
@@ -21,6 +22,8 @@ typedef struct {
 
 /* Returns: (transfer none): lives as long as the process. */
 const StsPalette *sts_palette_get(bool dark);
+/* The same for high contrast, in which every colour of text has 7:1 against canvas and panel. */
+const StsPalette *sts_palette_get_strong(bool dark);
 /* @colour: an StsAxis's, so STS_AXIS_GREY too. */
 StsColour sts_palette_axis(const StsPalette *self, int colour);
 /* The tint of @slot in a storage of @n_slots; the same in light and dark. */

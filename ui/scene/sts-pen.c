@@ -64,9 +64,12 @@ void sts_pen_outline(const StsPen *self, StsRect box, double radius, StsColour s
 }
 
 void sts_pen_panel(const StsPen *self, StsMark mark, StsRect box) {
+    const StsPalette *palette = self->palette;
     sts_drawing_add_behind(self->drawing, mark,
-                           (StsItem){STS_ITEM_BOX, box, self->palette->panel,
-                                     .radius = STS_PANEL_RADIUS, .rank = STS_RANK_SECTION});
+                           (StsItem){STS_ITEM_BOX, box, palette->panel,
+                                     sts_colour_fade(palette->rule, palette->is_strong),
+                                     palette->is_strong, .radius = STS_PANEL_RADIUS,
+                                     .rank = STS_RANK_SECTION});
 }
 
 void sts_pen_funnel(const StsPen *self, StsRect box, double left, double right, StsColour fill) {
