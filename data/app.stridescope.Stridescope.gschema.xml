@@ -15,7 +15,7 @@
       <summary>Whether diagrams have high contrast even if the desktop has not</summary>
     </key>
     <key name="text-size" type="i">
-      <range min="75" max="200"/>
+      <range min="80" max="200"/>
       <default>100</default>
       <summary>Size of text and diagrams, in percent of the desktop’s</summary>
     </key>

@@ -11,6 +11,7 @@
 #include "ui/window/sts-main-window.h"
 #include "ui/window/sts-preferences.h"
 #include "ui/window/sts-settings.h"
+#include "ui/window/sts-shortcuts.h"
 
 #define EXIT_UNUSABLE 2
 
@@ -108,48 +109,22 @@ static void on_about(GSimpleAction *action, GVariant *parameter, gpointer self) 
                           "license-type", GTK_LICENSE_MIT_X11, NULL);
 }
 
+static void on_resize_text(GSimpleAction *action, GVariant *parameter, gpointer self) {
+    sts_style_resize_text(g_str_equal(g_action_get_name(G_ACTION(action)), "larger-text") ? 1 : -1);
+}
+
 static void add_actions(GtkApplication *self) {
     static const GActionEntry actions[] = {
-        {"new-window", on_new_window},
-        {"preferences", on_preferences},
-        {"about", on_about},
-        {"quit", on_quit},
+        {"new-window", on_new_window},   {"preferences", on_preferences},  {"about", on_about},
+        {"larger-text", on_resize_text}, {"smaller-text", on_resize_text}, {"quit", on_quit},
     };
-    static const struct {
-        const char *action, *keys[3];
-    } shortcuts[] = {
-        {"app.new-window", {"<Control>n"}},
-        {"app.preferences", {"<Control>comma"}},
-        {"app.quit", {"<Control>q"}},
-        {"window.close", {"<Control>w"}},
-        {"win.open", {"<Control>o"}},
-        {"win.save", {"<Control>s"}},
-        {"win.save-as", {"<Control><Shift>s"}},
-        {"win.export-figure", {"<Control>e"}},
-        {"win.copy-figure", {"<Control><Shift>c"}},
-        {"win.export-handout", {"<Control><Shift>e"}},
-        {"win.present", {"F5", "<Shift>F5"}},
-        {"win.run", {"<Control>Return", "<Control>KP_Enter"}},
-        {"win.stop", {"<Control>period"}},
-        {"win.next-step", {"F8"}},
-        {"win.previous-step", {"<Shift>F8"}},
-        {"win.open-fold", {"F7"}},
-        {"win.close-fold", {"<Shift>F7"}},
-        {"win.new-tensor", {"<Control>t"}},
-        {"win.add-operation", {"<Control>k"}},
-        {"win.page::explore", {"<Alt>1"}},
-        {"win.page::debug", {"<Alt>2"}},
-        {"win.debug-tool::search", {"<Control>f"}},
-        {"win.page::profile", {"<Alt>3"}},
-        {"win.show-script", {"F9"}},
-        {"win.show-inspector", {"<Shift>F9"}},
-        {"win.shortcuts", {"<Control>question"}},
-    };
+    static const char *const settings[] = {"style", "text-size"};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-    g_autoptr(GAction) style = g_settings_create_action(sts_settings_get(), "style");
-    g_action_map_add_action(G_ACTION_MAP(self), style);
-    for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++)
-        gtk_application_set_accels_for_action(self, shortcuts[i].action, shortcuts[i].keys);
+    for (gsize i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(GAction) action = g_settings_create_action(sts_settings_get(), settings[i]);
+        g_action_map_add_action(G_ACTION_MAP(self), action);
+    }
+    sts_shortcuts_install(self);
 }
 
 static void sts_application_startup(GApplication *application) {

@@ -5,6 +5,10 @@
 #include "ui/window/sts-settings.h"
 
 #define NORMAL_DPI (96 * 1024)
+/* In percent, as the schema bounds them. */
+#define SMALLEST_TEXT 80
+#define LARGEST_TEXT 200
+#define TEXT_NOTCH 10
 
 static GSettings *preferences; /* NULL until sts_style_start() */
 static const StsPalette *palette;
@@ -25,6 +29,11 @@ static void apply_text_size(void) {
     g_object_get(desktop, "gtk-xft-dpi", &dpi, NULL);
     if (percent != 100)
         g_object_set(desktop, "gtk-xft-dpi", (dpi > 0 ? dpi : NORMAL_DPI) * percent / 100, NULL);
+}
+
+void sts_style_resize_text(int direction) {
+    int percent = g_settings_get_int(preferences, "text-size") + direction * TEXT_NOTCH;
+    g_settings_set_int(preferences, "text-size", CLAMP(percent, SMALLEST_TEXT, LARGEST_TEXT));
 }
 
 static void choose_palette(void) {

@@ -17,7 +17,6 @@
     <file>present/sts-presenter.ui</file>
     <file>window/sts-header.ui</file>
     <file>window/sts-preferences.ui</file>
-    <file>window/sts-shortcuts.ui</file>
     <file>window/sts-main-window.ui</file>
   </gresource>
 </gresources>

@@ -1,14 +1,12 @@
 #include "ui/lesson/sts-prose-pane.h"
 
-#include "engine/explain/cells/sts-cells.h"
 #include "engine/explain/cells/sts-prose.h"
 #include "ui/lesson/sts-cell-marks.h"
+#include "ui/lesson/sts-cell-prose.h"
 #include "ui/lesson/sts-exercise-bar.h"
 #include "ui/model/sts-step-finder.h"
 #include "ui/panes/sts-script-view.h"
 
-#define CODE_SPAN                                                                                  \
-    "<span face='monospace' size='90%' bgcolor='gray' bgalpha='14%' allow_breaks='false'>"
 #define MOST_OF_WINDOW 0.3
 /* A notebook may hold a chapter, or a picture as text, in one cell. */
 #define MAX_PROSE_CHARS 20000
@@ -40,16 +38,6 @@ static StsWorkspace *get_workspace(StsProsePane *self) {
 
 static GtkTextBuffer *get_buffer(StsProsePane *self) {
     return GTK_TEXT_BUFFER(sts_workspace_get_buffer(get_workspace(self)));
-}
-
-static char *dup_markup(const StsCell *cell, glong max_chars) {
-    glong length = g_utf8_strlen(cell->prose, -1);
-    g_autofree char *prose = g_utf8_substring(cell->prose, 0, MIN(length, max_chars));
-    g_autofree char *plain = sts_prose_to_markup(prose);
-    GString *markup = g_string_new(plain);
-    g_string_replace(markup, "<tt>", CODE_SPAN, 0);
-    g_string_replace(markup, "</tt>", "</span>", 0);
-    return g_string_free(markup, FALSE);
 }
 
 static const StsExercise *find_exercise(StsProsePane *self, int cell) {
@@ -95,7 +83,7 @@ static void show_line(StsProsePane *self, int line) {
         return;
     const StsCell *cell = self->cells->pdata[index];
     g_autofree char *title = sts_prose_line_to_markup(cell->title);
-    g_autofree char *prose = dup_markup(cell, MAX_PROSE_CHARS);
+    g_autofree char *prose = sts_cell_dup_markup(cell, MAX_PROSE_CHARS);
     gtk_label_set_markup(self->title, title);
     gtk_label_set_markup(self->prose, prose);
     sts_label_printf(self->position, "%d / %d", index + 1, count);
@@ -134,20 +122,11 @@ static void on_mark_set(StsProsePane *self, GtkTextIter *place, GtkTextMark *mar
 
 static void on_recording_changed(StsProsePane *self) { self->recording_is_new = true; }
 
-/* Returns: the line of the shown text that led to the step @index, or 0. */
-static int find_line_of(StsWorkspace *workspace, int index) {
-    const StsStep *step = sts_recording_get_step(sts_workspace_get_recording(workspace), index);
-    int line = step->n_frames > 0 && step->frames[0].span.file == 0
-                   ? step->frames[0].span.line /* the caller, not a helper's own cell */
-                   : sts_step_get_script_line(step);
-    return sts_line_diff_to_new(sts_workspace_get_drift(workspace), line);
-}
-
 /* Whoever is typing an answer must go on seeing its question. */
 static void on_selection_changed(StsProsePane *self, StsWorkspace *workspace) {
     bool is_typing = self->recording_is_new && sts_workspace_was_typed(workspace);
     int step = sts_workspace_get_step(workspace);
-    int line = is_typing || step < 0 ? 0 : find_line_of(workspace, step);
+    int line = is_typing || step < 0 ? 0 : sts_workspace_find_calling_line(workspace, step);
     self->recording_is_new = false;
     if (line > 0)
         show_line(self, line);
@@ -160,7 +139,8 @@ static int find_step_in(StsWorkspace *workspace, const StsCell *cell, bool last)
     StsOutline *outline = sts_workspace_get_subject(workspace).outline;
     int found = -1, n_stops = outline != NULL ? sts_outline_count_stops(outline) : 0;
     for (int i = 0; i < n_stops && (last || found < 0); i++) {
-        int step = sts_outline_get_stop(outline, i), line = find_line_of(workspace, step);
+        int step = sts_outline_get_stop(outline, i),
+            line = sts_workspace_find_calling_line(workspace, step);
         if (line >= cell->line && line < cell->end_line)
             found = step;
     }
@@ -226,7 +206,7 @@ static int measure_cells(StsProsePane *self, int width) {
     pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_width(layout, MAX(width, 1) * PANGO_SCALE);
     for (guint i = 0; i < MIN(self->cells->len, MAX_MEASURED_CELLS); i++) {
-        g_autofree char *markup = dup_markup(self->cells->pdata[i], MAX_MEASURED_CHARS);
+        g_autofree char *markup = sts_cell_dup_markup(self->cells->pdata[i], MAX_MEASURED_CHARS);
         pango_layout_set_markup(layout, markup, -1);
         pango_layout_get_pixel_size(layout, NULL, &height);
         /* A verdict is about two lines high. */

@@ -41,29 +41,52 @@ static GtkWidget *new_card(const StsLesson *lesson, guint number) {
     gtk_box_append(GTK_BOX(row), lines);
     GtkWidget *card = g_object_new(GTK_TYPE_BUTTON, "name", lesson->name, "child", row,
                                    "css-classes", (const char *[]){"lesson", NULL}, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(card), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   lesson->title, GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   lesson->summary, -1);
     g_signal_connect(card, "clicked", G_CALLBACK(on_lesson_clicked), NULL);
     return g_object_new(GTK_TYPE_FLOW_BOX_CHILD, "child", card, "focusable", FALSE, NULL);
 }
 
-/* Takes @given. */
-static GtkWidget *new_cards(GPtrArray *given) {
-    GtkWidget *list =
+/* Returns: the box for the cards under a new heading. */
+static GtkFlowBox *add_section(GtkWidget *list, const char *title) {
+    GtkWidget *cards =
         g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "homogeneous", TRUE,
                      "max-children-per-line", 2, "row-spacing", 6, "column-spacing", 6, "valign",
                      GTK_ALIGN_START, "css-classes", (const char *[]){"lessons", NULL}, NULL);
-    g_autoptr(GPtrArray) lessons = given;
-    for (guint i = 0; i < lessons->len; i++)
-        gtk_flow_box_append(GTK_FLOW_BOX(list), new_card(lessons->pdata[i], i + 1));
-    return list;
+    gtk_box_append(GTK_BOX(list),
+                   g_object_new(GTK_TYPE_LABEL, "label", title, "xalign", 0.0, "wrap", TRUE,
+                                "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING, "css-classes",
+                                (const char *[]){"section", NULL}, NULL));
+    gtk_box_append(GTK_BOX(list), cards);
+    return GTK_FLOW_BOX(cards);
 }
 
 static GtkWidget *new_list(void) {
+    static const struct {
+        guint first;
+        const char *title;
+    } topics[] = {
+        {1, N_("Lessons on Tensors and Their Memory")},
+        {9, N_("Lessons on Operations")},
+        {15, N_("Lessons on the GPU")},
+        {18, N_("Lessons on Training and Errors")},
+        {23, N_("Further Lessons")},
+    };
     GtkWidget *list = gtk_box_new(GTK_ORIENTATION_VERTICAL, 8);
-    gtk_box_append(GTK_BOX(list), new_cards(sts_lessons_list()));
-    gtk_box_append(GTK_BOX(list),
-                   g_object_new(GTK_TYPE_LABEL, "label", _("Example Models"), "xalign", 0.0,
-                                "css-classes", (const char *[]){"section", NULL}, NULL));
-    gtk_box_append(GTK_BOX(list), new_cards(sts_examples_list()));
+    g_autoptr(GPtrArray) lessons = sts_lessons_list();
+    GtkFlowBox *cards = NULL;
+    for (guint i = 0, topic = 0; i < lessons->len; i++) {
+        const StsLesson *lesson = lessons->pdata[i];
+        guint number = (guint)g_ascii_strtoull(lesson->name, NULL, 10);
+        if (cards == NULL || (topic < G_N_ELEMENTS(topics) && number >= topics[topic].first))
+            cards = add_section(list, _(topics[topic++].title));
+        gtk_flow_box_append(cards, new_card(lesson, number));
+    }
+    g_autoptr(GPtrArray) examples = sts_examples_list();
+    cards = add_section(list, _("Example Models"));
+    for (guint i = 0; i < examples->len; i++)
+        gtk_flow_box_append(cards, new_card(examples->pdata[i], i + 1));
     return list;
 }
 

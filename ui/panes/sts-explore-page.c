@@ -181,8 +181,13 @@ static void sts_explore_page_bound(StsPane *pane, StsWorkspace *workspace) {
     show_state(self, workspace);
 }
 
+static gboolean sts_explore_page_grab_focus(GtkWidget *widget) {
+    return gtk_widget_grab_focus(GTK_WIDGET(STS_EXPLORE_PAGE(widget)->canvas));
+}
+
 static void sts_explore_page_class_init(StsExplorePageClass *class) {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    widget_class->grab_focus = sts_explore_page_grab_focus;
     STS_PANE_CLASS(class)->bound = sts_explore_page_bound;
     STS_PANE_CLASS(class)->refresh = sts_explore_page_refresh;
     g_type_ensure(STS_TYPE_CANVAS);

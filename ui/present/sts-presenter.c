@@ -2,17 +2,23 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "ui/lesson/sts-cell-prose.h"
+#include "ui/present/sts-prose-slide.h"
 #include "ui/present/sts-stage.h"
 #include "ui/scene/sts-title.h"
 #include "ui/scene/sts-views.h"
 
 #define CONTROLS_LINGER_MS 2000
+#define NO_PROSE (-1)
 
 struct _StsPresenter {
     StsPane parent;
     GtkLabel *line, *badge, *caption, *position;
     StsStage *stage;
-    GtkWidget *controls, *blank, *previous, *next;
+    StsProseSlide *prose;
+    GPtrArray *cells;
+    int prose_cell; /* the one that covers the diagram, or NO_PROSE */
+    GtkWidget *controls, *blank, *previous, *next, *prose_button;
     GtkToggleButton *guess, *whole;
     bool is_hidden;
     guint fade_source, position_source;
@@ -29,6 +35,32 @@ static StsWorkspace *get_workspace(StsPresenter *self) {
     return sts_pane_get_workspace(STS_PANE(self));
 }
 
+static int find_cell(StsPresenter *self, int step) {
+    return step >= 0 ? sts_cells_find(self->cells,
+                                      sts_workspace_find_calling_line(get_workspace(self), step))
+                     : -1;
+}
+
+static int get_cell(StsPresenter *self) {
+    return find_cell(self, sts_workspace_get_step(get_workspace(self)));
+}
+
+/* Returns: the first of the cells that begin between the previous picture and the selected one.
+ * It is past the selected one's cell if there are none. */
+static int find_first_new_cell(StsPresenter *self) {
+    StsSubject previous = sts_workspace_get_subject(get_workspace(self));
+    if (!sts_workspace_can_move(get_workspace(self), -1))
+        return 0;
+    sts_subject_advance(&previous, -1);
+    return find_cell(self, previous.step) + 1;
+}
+
+/* Cells after the last step, such as a summary, come when no picture is left. */
+static bool has_closing_cell(StsPresenter *self) {
+    return !sts_workspace_can_move(get_workspace(self), 1) &&
+           MAX(self->prose_cell, get_cell(self)) + 1 < (int)self->cells->len;
+}
+
 static void show_position(gpointer data) {
     StsPresenter *self = data;
     StsWorkspace *workspace = get_workspace(self);
@@ -38,20 +70,54 @@ static void show_position(gpointer data) {
     StsSubject subject = sts_workspace_get_subject(workspace);
     g_autofree char *position = sts_subject_dup_position(&subject, n_steps);
     self->position_source = 0;
-    if (n_slides > 1)
+    bool has_prose = self->prose_cell != NO_PROSE;
+    if (has_prose)
+        sts_label_printf(self->position, _("Cell %d of %u"), self->prose_cell + 1,
+                         self->cells->len);
+    else if (n_slides > 1)
         sts_label_printf(self->position, _("Step %d of %d · slide %d of %d"), step, n_steps,
                          slide + 1, n_slides);
     else
         gtk_label_set_text(self->position, position);
-    gtk_widget_set_sensitive(self->previous, slide > 0 || sts_workspace_can_move(workspace, -1));
-    gtk_widget_set_sensitive(self->next, self->is_hidden || slide + 1 < n_slides ||
-                                             sts_workspace_can_move(workspace, 1));
+    gtk_widget_set_sensitive(self->previous,
+                             sts_workspace_can_move(workspace, -1) ||
+                                 (has_prose ? self->prose_cell > 0 || get_cell(self) < 0
+                                            : slide > 0 || get_cell(self) >= 0));
+    gtk_widget_set_sensitive(self->next, sts_workspace_can_move(workspace, 1) ||
+                                             has_closing_cell(self) ||
+                                             (has_prose ? self->prose_cell <= get_cell(self)
+                                                        : self->is_hidden || slide + 1 < n_slides));
 }
 
 /* Later, since the slides are cut during layout, when no label may change. */
 static void on_slides_changed(StsPresenter *self) {
     if (self->position_source == 0)
         self->position_source = g_idle_add_once(show_position, self);
+}
+
+static void show_prose(StsPresenter *self, int cell) {
+    bool is_shown = cell != NO_PROSE;
+    self->prose_cell = cell;
+    if (is_shown)
+        sts_prose_slide_show(self->prose, self->cells->pdata[cell]);
+    gtk_widget_set_visible(GTK_WIDGET(self->prose), is_shown);
+    gtk_widget_grab_focus(is_shown ? GTK_WIDGET(self->prose)
+                                   : GTK_WIDGET(sts_stage_get_canvas(self->stage)));
+    on_slides_changed(self);
+}
+
+static void show_new_cells(StsPresenter *self) {
+    int first = find_first_new_cell(self);
+    show_prose(self, first <= get_cell(self) ? first : NO_PROSE);
+}
+
+/* A run or a reloaded file may change the text during a presentation. */
+static void read_cells(StsPresenter *self) {
+    g_clear_pointer(&self->cells, g_ptr_array_unref);
+    self->cells = sts_cells_parse(sts_workspace_get_shown_text(get_workspace(self)));
+    gtk_widget_set_visible(self->prose_button, self->cells->len > 0);
+    if (self->prose_cell != NO_PROSE)
+        show_prose(self, MIN(self->prose_cell, (int)self->cells->len - 1));
 }
 
 static void sts_presenter_refresh(StsPane *pane, StsWorkspace *workspace) {
@@ -79,27 +145,57 @@ static void sts_presenter_refresh(StsPane *pane, StsWorkspace *workspace) {
 
 static void set_hidden(StsPresenter *self, bool hidden) {
     self->is_hidden = hidden;
+    show_prose(self, NO_PROSE);
     sts_stage_show_slide(self->stage, 0, false);
     sts_pane_refresh(STS_PANE(self));
 }
 
-/* One press of the clicker: the answer, then the next slide, then the next part or step. */
-static void advance(StsPresenter *self, int direction) {
+static void move_step(StsPresenter *self, int direction) {
     StsWorkspace *workspace = get_workspace(self);
+    StsSubject next = sts_workspace_get_subject(workspace);
+    int step = next.step;
+    sts_subject_advance(&next, direction);
+    self->is_hidden =
+        direction > 0 && next.step != step && gtk_toggle_button_get_active(self->guess);
+    sts_stage_show_slide(self->stage, direction > 0 ? 0 : STS_LAST_SLIDE, next.step == step);
+    sts_workspace_move_step(workspace, direction);
+    if (direction > 0)
+        show_new_cells(self);
+    else
+        show_prose(self, NO_PROSE);
+}
+
+static void leave_prose(StsPresenter *self, int direction) {
+    int own = get_cell(self), cell = self->prose_cell, first = find_first_new_cell(self);
+    bool is_reminder = cell < first; /* it was asked for in the middle of its steps */
+    if (is_reminder || cell == own + (direction < 0))
+        show_prose(self, NO_PROSE);
+    else if (direction > 0 ? cell + 1 < (int)self->cells->len : cell > first)
+        show_prose(self, cell + direction);
+    else if (direction < 0 && sts_workspace_can_move(get_workspace(self), -1))
+        move_step(self, -1);
+}
+
+/* One press of the clicker: a new cell's prose, the answer, the next slide, then the next part or
+ * step. */
+static void advance(StsPresenter *self, int direction) {
     int slide = sts_stage_get_slide(self->stage) + direction;
-    if (self->is_hidden && direction > 0) {
+    if (self->prose_cell != NO_PROSE)
+        leave_prose(self, direction);
+    else if (self->is_hidden && direction > 0)
         set_hidden(self, false);
-    } else if (!self->is_hidden && slide >= 0 && slide < sts_stage_count_slides(self->stage)) {
+    else if (!self->is_hidden && slide >= 0 && slide < sts_stage_count_slides(self->stage))
         sts_stage_show_slide(self->stage, slide, true);
-    } else if (sts_workspace_can_move(workspace, direction)) {
-        StsSubject next = sts_workspace_get_subject(workspace);
-        int step = next.step;
-        sts_subject_advance(&next, direction);
-        self->is_hidden =
-            direction > 0 && next.step != step && gtk_toggle_button_get_active(self->guess);
-        sts_stage_show_slide(self->stage, direction > 0 ? 0 : STS_LAST_SLIDE, next.step == step);
-        sts_workspace_move_step(workspace, direction);
-    }
+    else if (direction < 0 && find_first_new_cell(self) <= get_cell(self))
+        show_prose(self, get_cell(self));
+    else if (sts_workspace_can_move(get_workspace(self), direction))
+        move_step(self, direction);
+    else if (direction > 0 && has_closing_cell(self))
+        show_prose(self, get_cell(self) + 1);
+}
+
+static void toggle_prose(StsPresenter *self) {
+    show_prose(self, self->prose_cell == NO_PROSE ? get_cell(self) : NO_PROSE);
 }
 
 static void go_on(StsPresenter *self) { advance(self, 1); }
@@ -133,6 +229,7 @@ static void jump(StsPresenter *self, int step) {
 static void go_to_first(StsPresenter *self) {
     StsSubject subject = sts_workspace_get_subject(get_workspace(self));
     jump(self, subject.step >= 0 ? sts_outline_get_stop(subject.outline, 0) : 0);
+    show_new_cells(self);
 }
 
 static void go_to_last(StsPresenter *self) {
@@ -183,6 +280,7 @@ static const struct {
     {{GDK_KEY_h}, toggle_hidden},
     {{GDK_KEY_g}, toggle_guess},
     {{GDK_KEY_w}, toggle_whole},
+    {{GDK_KEY_p}, toggle_prose},
     {{GDK_KEY_v}, show_next_view},
     {{GDK_KEY_b, GDK_KEY_period}, blank_screen},
     {{GDK_KEY_Escape}, leave},
@@ -216,6 +314,9 @@ static void sts_presenter_bound(StsPane *pane, StsWorkspace *workspace) {
                             workspace, G_CONNECT_SWAPPED);
     g_signal_connect_object(canvas, "subject-chosen", G_CALLBACK(sts_workspace_choose), workspace,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(workspace, "text-changed", G_CALLBACK(read_cells), pane,
+                            G_CONNECT_SWAPPED);
+    read_cells(STS_PRESENTER(pane));
 }
 
 static void sts_presenter_dispose(GObject *object) {
@@ -224,6 +325,7 @@ static void sts_presenter_dispose(GObject *object) {
     g_clear_handle_id(&self->position_source, g_source_remove);
     g_clear_weak_pointer(&self->focus);
     g_clear_object(&self->content);
+    g_clear_pointer(&self->cells, g_ptr_array_unref);
     G_OBJECT_CLASS(sts_presenter_parent_class)->dispose(object);
 }
 
@@ -233,6 +335,7 @@ static void sts_presenter_class_init(StsPresenterClass *class) {
     STS_PANE_CLASS(class)->bound = sts_presenter_bound;
     STS_PANE_CLASS(class)->refresh = sts_presenter_refresh;
     g_type_ensure(STS_TYPE_STAGE);
+    g_type_ensure(STS_TYPE_PROSE_SLIDE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 STS_RESOURCE("present/sts-presenter.ui"));
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, line);
@@ -240,6 +343,9 @@ static void sts_presenter_class_init(StsPresenterClass *class) {
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, caption);
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, position);
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, stage);
+    gtk_widget_class_bind_template_child(widget_class, StsPresenter, prose);
+    gtk_widget_class_bind_template_child(widget_class, StsPresenter, prose_button);
+    gtk_widget_class_bind_template_callback(widget_class, toggle_prose);
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, controls);
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, blank);
     gtk_widget_class_bind_template_child(widget_class, StsPresenter, previous);
@@ -257,7 +363,10 @@ static void sts_presenter_class_init(StsPresenterClass *class) {
     gtk_widget_class_bind_template_callback(widget_class, leave);
 }
 
-static void sts_presenter_init(StsPresenter *self) { gtk_widget_init_template(GTK_WIDGET(self)); }
+static void sts_presenter_init(StsPresenter *self) {
+    self->prose_cell = NO_PROSE;
+    gtk_widget_init_template(GTK_WIDGET(self));
+}
 
 void sts_presenter_leave(AdwApplicationWindow *window) {
     GtkWidget *content = adw_application_window_get_content(window);
@@ -286,6 +395,10 @@ void sts_presenter_toggle(AdwApplicationWindow *window, StsWorkspace *workspace)
     sts_pane_bind(STS_PANE(self), workspace);
     adw_application_window_set_content(window, GTK_WIDGET(self));
     gtk_window_fullscreen(GTK_WINDOW(window));
-    gtk_widget_grab_focus(GTK_WIDGET(sts_stage_get_canvas(self->stage)));
+    /* Further on, the lecturer is coming back from an edit and wants the step. */
+    if (sts_workspace_can_move(workspace, -1))
+        show_prose(self, NO_PROSE);
+    else
+        show_new_cells(self);
     wake_controls(self);
 }

@@ -4,8 +4,8 @@
 #include "engine/record/sts-network.h"
 #include "ui/lesson/sts-start-page.h"
 #include "ui/model/sts-step-finder.h"
-
 #include "ui/present/sts-presenter.h"
+#include "ui/window/sts-shortcuts.h"
 
 /* What must hold for an action to be enabled. */
 typedef enum {
@@ -96,13 +96,9 @@ static void focus_script(StsMainWindow *self) {
     gtk_widget_grab_focus(GTK_WIDGET(self->shows_file ? self->file_pane : self->editor));
 }
 
-static void show_shortcuts(StsMainWindow *self) {
-    g_autoptr(GtkBuilder) builder =
-        gtk_builder_new_from_resource(STS_RESOURCE("window/sts-shortcuts.ui"));
-    GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "window"));
-    gtk_window_set_transient_for(window, GTK_WINDOW(self));
-    gtk_window_present(window);
-}
+static void show_shortcuts(StsMainWindow *self) { sts_shortcuts_present(GTK_WINDOW(self)); }
+static void next_pane(StsMainWindow *self) { sts_main_window_focus_pane(self, 1); }
+static void previous_pane(StsMainWindow *self) { sts_main_window_focus_pane(self, -1); }
 
 static void open_folder(StsMainWindow *self) { sts_files_choose_folder(self->files); }
 
@@ -158,6 +154,8 @@ static const Action actions[] = {
     {"show-problems", show_problems},
     {"lessons", show_lessons},
     {"focus-script", focus_script},
+    {"next-pane", next_pane},
+    {"previous-pane", previous_pane},
     {"shortcuts", show_shortcuts},
 };
 
@@ -241,6 +239,8 @@ static void show_page(GSimpleAction *action, GVariant *name, gpointer data) {
         gtk_widget_grab_focus(GTK_WIDGET(self->profile));
     else if (sts_main_window_shows_debug(self))
         gtk_widget_grab_focus(GTK_WIDGET(self->debug));
+    else
+        gtk_widget_grab_focus(GTK_WIDGET(self->explore));
 }
 
 static void show_debug_tool(GSimpleAction *action, GVariant *name, gpointer data) {

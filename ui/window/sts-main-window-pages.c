@@ -88,6 +88,31 @@ void sts_main_window_show_page(StsMainWindow *self, const char *name) {
         adw_view_stack_set_visible_child_name(self->pages, name);
 }
 
+static bool enter(GtkWidget *pane) {
+    return pane != NULL && gtk_widget_get_mapped(pane) &&
+           (gtk_widget_grab_focus(pane) || gtk_widget_child_focus(pane, GTK_DIR_TAB_FORWARD));
+}
+
+void sts_main_window_focus_pane(StsMainWindow *self, int direction) {
+    GtkWidget *page = adw_view_stack_get_visible_child(self->pages);
+    GtkWidget *panes[] = {
+        GTK_WIDGET(self->header),
+        GTK_WIDGET(self->shows_file ? self->file_pane : self->editor),
+        GTK_WIDGET(self->tensors),
+        GTK_WIDGET(self->builder),
+        page == GTK_WIDGET(self->explore) ? page : adw_bin_get_child(ADW_BIN(page)),
+        GTK_WIDGET(self->side_panes),
+    };
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(self));
+    int count = G_N_ELEMENTS(panes), now = 0;
+    for (int i = 0; i < count && focus != NULL; i++)
+        if (panes[i] != NULL && gtk_widget_is_ancestor(focus, panes[i]))
+            now = i;
+    for (int i = 1; i < count && !enter(panes[(now + count + i * direction) % count]); i++)
+        continue;
+    gtk_window_set_focus_visible(GTK_WINDOW(self), TRUE);
+}
+
 static void on_recording_changed(StsMainWindow *self) {
     StsRecording *recording = sts_workspace_get_recording(self->workspace);
     bool is_opened_profile = recording != NULL && !sts_workspace_is_editable(self->workspace) &&

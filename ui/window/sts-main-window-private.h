@@ -84,6 +84,8 @@ void sts_main_window_add_pages(StsMainWindow *self);
 void sts_main_window_fit_pages(StsMainWindow *self, int width, int height);
 /* "explore", "debug" or "profile"; without a script there is only the last. */
 void sts_main_window_show_page(StsMainWindow *self, const char *name);
+/* Moves the keyboard on for a @direction of 1, back for -1. Tab cannot: the editor takes it. */
+void sts_main_window_focus_pane(StsMainWindow *self, int direction);
 bool sts_main_window_shows_debug(StsMainWindow *self);
 bool sts_main_window_shows_profile(StsMainWindow *self);
 

@@ -10,11 +10,28 @@
 
 struct _StsPreferences {
     AdwPreferencesWindow parent;
+    AdwComboRow *style;
+    GtkSwitch *contrast;
+    GtkAdjustment *text_size;
     GtkListBox *list;
     GtkStringList *paths;
 };
 
 G_DEFINE_FINAL_TYPE(StsPreferences, sts_preferences, ADW_TYPE_PREFERENCES_WINDOW)
+
+static const char *const styles[] = {"system", "light", "dark"};
+
+static gboolean read_style(GValue *position, GVariant *name, gpointer unused) {
+    for (guint i = 0; i < G_N_ELEMENTS(styles); i++)
+        if (g_str_equal(g_variant_get_string(name, NULL), styles[i]))
+            g_value_set_uint(position, i);
+    return TRUE;
+}
+
+static GVariant *write_style(const GValue *position, const GVariantType *type, gpointer unused) {
+    guint index = g_value_get_uint(position);
+    return index < G_N_ELEMENTS(styles) ? g_variant_new_string(styles[index]) : NULL;
+}
 
 static void on_remove(AdwPreferencesRow *row) {
     g_autofree char *path = g_strdup(adw_preferences_row_get_title(row));
@@ -58,15 +75,23 @@ static void sts_preferences_class_init(StsPreferencesClass *class) {
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 STS_RESOURCE("window/sts-preferences.ui"));
     gtk_widget_class_bind_template_child(widget_class, StsPreferences, list);
+    gtk_widget_class_bind_template_child(widget_class, StsPreferences, style);
+    gtk_widget_class_bind_template_child(widget_class, StsPreferences, contrast);
+    gtk_widget_class_bind_template_child(widget_class, StsPreferences, text_size);
     gtk_widget_class_bind_template_callback(widget_class, on_add);
 }
 
 static void sts_preferences_init(StsPreferences *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
+    GSettings *settings = sts_settings_get();
+    g_settings_bind_with_mapping(settings, "style", self->style, "selected",
+                                 G_SETTINGS_BIND_DEFAULT, read_style, write_style, NULL, NULL);
+    g_settings_bind(settings, "high-contrast", self->contrast, "active", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "text-size", self->text_size, "value", G_SETTINGS_BIND_DEFAULT);
     g_autoptr(GtkStringList) paths = gtk_string_list_new(NULL);
     self->paths = paths;
     gtk_list_box_bind_model(self->list, G_LIST_MODEL(paths), create_row, NULL, NULL);
-    g_signal_connect_object(sts_settings_get(), "changed::" KEY, G_CALLBACK(read_paths), self,
+    g_signal_connect_object(settings, "changed::" KEY, G_CALLBACK(read_paths), self,
                             G_CONNECT_SWAPPED);
     read_paths(self);
 }
