@@ -25,6 +25,14 @@ foreach name : ['window', 'window-files', 'window-choosers', 'window-debug', 'wi
     'timeout': 300,
   }
 endforeach
+c_tests += {
+  'name': 'window-use',
+  'sources': files('key-cases.c', 'sts-audit.c', 'task-cases.c', 'test-window-use.c', 'tour-cases.c'),
+  'dependencies': [harness_dep],
+  'depends': [worker_exe, schemas],
+  'display': true,
+  'timeout': 400,
+}
 
 bench_window = executable(
   'bench-window',

@@ -25,25 +25,8 @@ __attribute__((section(".preinit_array"),
 __attribute__((constructor)) static void after_libraries(void) { __lsan_enable(); }
 #endif
 
-/* GTK 4.8 warns when a text view measures its text as late as drawing it, and so changes a
- * scrollbar that has been laid out. That depends on timing alone, and the next frame is right. */
-static bool is_late_scrollbar(const GLogField *field) {
-    return g_str_equal(field->key, "MESSAGE") && field->length < 0 &&
-           g_pattern_match_simple("Trying to snapshot GtkGizmo * without a current allocation",
-                                  field->value);
-}
-
-static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields, gsize n_fields,
-                                  gpointer data) {
-    for (gsize i = 0; i < n_fields; i++)
-        if (is_late_scrollbar(&fields[i]))
-            return G_LOG_WRITER_HANDLED;
-    return g_log_writer_default(level, fields, n_fields, data);
-}
-
 void sts_harness_init(int *argc, char ***argv) {
     g_test_init(argc, argv, NULL);
-    g_log_set_writer_func(write_log, NULL, NULL);
     sts_time_bounds_stretch(TIME_BOUND_FACTOR);
     application = sts_application_new();
     g_assert_true(g_application_register(application, NULL, NULL));
@@ -133,7 +116,8 @@ void sts_harness_focus(gpointer window) {
 
 void sts_harness_resize(StsHarness *self, int width, int height) {
     GdkSurface *surface = gtk_native_get_surface(GTK_NATIVE(self->window));
-    xdotool("windowsize %lu %d %d", get_xid(self->window), width, height);
+    int scale = gdk_surface_get_scale_factor(surface);
+    xdotool("windowsize %lu %d %d", get_xid(self->window), width * scale, height * scale);
     STS_WAIT_UNTIL(gdk_surface_get_width(surface) == width &&
                    gdk_surface_get_height(surface) == height);
     sts_harness_settle(self);

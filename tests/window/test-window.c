@@ -285,22 +285,6 @@ static void test_narrow_windows(void) {
     assert_inside(h, "StsInspector");
 }
 
-static void test_secondary_windows(void) {
-    static const struct {
-        const char *action, *text;
-    } windows[] = {{"win.shortcuts", "Next step"},
-                   {"app.preferences", "Import Paths"},
-                   {"app.about", STS_VERSION}};
-    g_autoptr(StsHarness) h = sts_harness_new("");
-    for (gsize i = 0; i < G_N_ELEMENTS(windows); i++) {
-        gtk_widget_activate_action(GTK_WIDGET(h->window), windows[i].action, NULL);
-        STS_WAIT_UNTIL(sts_harness_find_text(sts_harness_find_dialog(h), windows[i].text) != NULL);
-        sts_harness_focus(sts_harness_find_dialog(h));
-        sts_harness_shoot(h, windows[i].action);
-        gtk_window_close(sts_harness_find_dialog(h));
-    }
-}
-
 int main(int argc, char **argv) {
     sts_harness_init(&argc, &argv);
     g_test_add_func("/window/selection-is-shared", test_selection_is_shared);
@@ -312,7 +296,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/window/loops-fold", test_loops_fold);
     g_test_add_func("/window/shapes-only", test_shapes_only);
     g_test_add_func("/window/narrow", test_narrow_windows);
-    g_test_add_func("/window/secondary-windows", test_secondary_windows);
     g_test_add_func("/window/bad/syntax-error", test_syntax_error_keeps_the_diagram);
     g_test_add_func("/window/bad/killed-worker", test_killed_worker);
     g_test_add_func("/window/bad/endless-loop", test_stop_an_endless_loop);
