@@ -131,6 +131,8 @@ static void test_keys_of_widgets(void) {
     STS_WAIT_UNTIL(!sts_profile_model_is_busy(sts_profile_page_get_model(h->window->profile)));
     sts_harness_settle(h);
     check_widget(h, "StsChartArea", "StsChartArea");
+    sts_harness_wait_for(h->window, "GtkColumnViewCell");
+    check_widget(h, "StsReportView", "StsReportView");
 
     gtk_widget_activate_action(GTK_WIDGET(h->window), "win.present", NULL);
     sts_harness_settle(h);

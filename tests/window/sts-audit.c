@@ -11,7 +11,7 @@ static void complain(const char *place, GtkWidget *widget, const char *fault) {
     for (GtkWidget *each = widget; each != NULL; each = gtk_widget_get_parent(each)) {
         const char *id = gtk_buildable_get_buildable_id(GTK_BUILDABLE(each));
         bool has_id = id != NULL && !g_str_has_prefix(id, "___");
-        if (each == widget || has_id || g_str_has_prefix(G_OBJECT_TYPE_NAME(each), "Sts"))
+        if (each == widget || g_str_has_prefix(G_OBJECT_TYPE_NAME(each), "Sts"))
             g_string_append_printf(path, " %s%s%s", gtk_widget_get_name(each), has_id ? "#" : "",
                                    has_id ? id : "");
     }
@@ -58,8 +58,9 @@ static bool has_name(GtkWidget *focus) {
     /* A reader speaks the labels in a row or in a region that scrolls. */
     bool is_read_by_content = role == GTK_ACCESSIBLE_ROLE_LIST_ITEM ||
                               role == GTK_ACCESSIBLE_ROLE_ROW || GTK_IS_SCROLLED_WINDOW(focus);
-    return has_label(focus) || has_label(find_control(focus)) ||
-           (is_read_by_content && has_text(focus));
+    /* That one is libadwaita's own. */
+    return is_inside(focus, "AdwAboutWindow") || has_label(focus) ||
+           has_label(find_control(focus)) || (is_read_by_content && has_text(focus));
 }
 
 /* Returns: (transfer full): the stops and all that holds one. */
@@ -69,12 +70,17 @@ static GHashTable *walk(GtkWindow *window, const char *place) {
     g_autoptr(GtkWidget) before = NULL;
     g_set_object(&before, gtk_window_get_focus(window));
     gtk_window_set_focus(window, NULL);
-    GtkWidget *first = NULL;
+    GtkWidget *first = NULL, *last = NULL;
     for (int i = 0; i < MAX_STOPS; i++) {
         g_signal_emit_by_name(window, "move-focus", GTK_DIR_TAB_FORWARD);
         GtkWidget *focus = gtk_window_get_focus(window);
-        if (focus == NULL || focus == first)
+        if (focus == NULL || (focus == first && i > 0))
             break;
+        if (focus == last) {
+            complain(place, focus, "Tab is stuck");
+            break;
+        }
+        last = focus;
         first = first != NULL ? first : focus;
         if (i + 1 == MAX_STOPS)
             complain(place, focus, "Tab does not come round");
@@ -99,7 +105,8 @@ static bool is_control(GtkWidget *widget) {
 static bool needs_no_stop(GtkWidget *widget) {
     return is_inside(widget, "GtkWindowControls") || is_inside(widget, "StsPresenter") ||
            GTK_IS_SPIN_BUTTON(gtk_widget_get_parent(widget)) ||
-           (GTK_IS_BUTTON(widget) && is_inside(widget, "StsOpList"));
+           (GTK_IS_BUTTON(widget) && gtk_widget_get_ancestor(widget, GTK_TYPE_LIST_BOX_ROW) &&
+            is_inside(widget, "StsSightingList"));
 }
 
 static bool sticks_out(GtkWidget *widget, GtkWidget *frame, bool may_scroll_down) {

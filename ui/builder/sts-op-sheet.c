@@ -108,6 +108,7 @@ static void add_result_row(StsOpSheet *self, GtkListBox *list) {
     gtk_widget_add_css_class(entry, "monospace");
     sts_widget_set_label(entry, _("Name of the result"));
     g_signal_connect_swapped(entry, "changed", G_CALLBACK(on_name_changed), self);
+    sts_widget_set_label(entry, _("Name"));
     gtk_box_append(box, entry);
     if (sts_call_spec_can_be_in_place(spec)) {
         GtkWidget *in_place = gtk_check_button_new_with_label(_("In place"));

@@ -167,13 +167,12 @@ static gboolean grab_focus(GtkWidget *widget) {
 
 /* Tab goes round within the sheet, since what lies under it cannot be seen. */
 static gboolean move_focus(GtkWidget *widget, GtkDirectionType direction) {
-    GtkWidgetClass *parent = GTK_WIDGET_CLASS(sts_sheet_parent_class);
-    if (parent->focus(widget, direction))
+    if (sts_bin_move_focus(widget, direction))
         return TRUE;
     if (direction != GTK_DIR_TAB_FORWARD && direction != GTK_DIR_TAB_BACKWARD)
         return gtk_widget_get_focus_child(widget) != NULL;
     gtk_root_set_focus(gtk_widget_get_root(widget), NULL);
-    return parent->focus(widget, direction);
+    return sts_bin_move_focus(widget, direction);
 }
 
 static void dispose(GObject *object) {

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "ui/debug/sts-debug-parts.h"
 #include "ui/debug/sts-diagnosis.h"
 #include "ui/lesson/sts-prose-pane.h"
 #include "ui/lesson/sts-start-page.h"
@@ -110,6 +111,22 @@ static bool offer_debugging(StsNotice *notice, StsWorkspace *workspace) {
     return true;
 }
 
+/* A mistake that raises nothing would otherwise show only as a number on the Debug tab. */
+static bool report_warnings(StsNotice *notice, StsWorkspace *workspace) {
+    StsDiagnosis *diagnosis = sts_diagnosis_of(workspace);
+    int count = sts_diagnosis_get_n_findings(diagnosis);
+    const StsFinding *first = count > 0 ? sts_diagnosis_get_finding(diagnosis, 0) : NULL;
+    if (first == NULL || first->severity == STS_FINDING_ERROR)
+        return false;
+    g_autofree char *place =
+        sts_span_dup_place(sts_diagnosis_get_recording(diagnosis), &first->span);
+    /* Translators: a place such as "line 3", then what is wrong there. */
+    g_autofree char *detail = g_strdup_printf(_("%s: %s"), place, first->title);
+    sts_notice_show(notice, &(StsNoticeText){STS_NOTICE_WARNING, _("Runs, but looks wrong"), detail,
+                                             _("Debug"), "win.show-problems"});
+    return true;
+}
+
 static void report_outcome(StsExplorePage *self, StsWorkspace *workspace) {
     StsRecording *outcome = sts_workspace_get_outcome(workspace);
     bool has_ended = outcome != NULL && (sts_recording_get_ending(outcome) != STS_ENDING_NONE ||
@@ -118,7 +135,7 @@ static void report_outcome(StsExplorePage *self, StsWorkspace *workspace) {
         return;
     if (!has_ended || is_drawing_the_exception(workspace) ||
         !(sts_notice_report_ending(self->notice, outcome) ||
-          report_dropped_steps(self->notice, outcome)))
+          report_warnings(self->notice, workspace) || report_dropped_steps(self->notice, outcome)))
         gtk_widget_set_visible(GTK_WIDGET(self->notice), FALSE);
 }
 

@@ -40,7 +40,13 @@ static void sts_pane_dispose(GObject *object) {
     g_clear_object(&priv->workspace);
 }
 
+gboolean sts_bin_move_focus(GtkWidget *bin, GtkDirectionType direction) {
+    GtkWidget *child = adw_bin_get_child(ADW_BIN(bin));
+    return child != NULL && gtk_widget_child_focus(child, direction);
+}
+
 static void sts_pane_class_init(StsPaneClass *class) {
+    GTK_WIDGET_CLASS(class)->focus = sts_bin_move_focus;
     G_OBJECT_CLASS(class)->dispose = sts_pane_dispose;
 }
 

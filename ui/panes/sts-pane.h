@@ -27,6 +27,8 @@ void sts_pane_refresh_on(StsPane *self, const char *signal);
 
 /* Helpers for panes. */
 
+/* The `focus` of an AdwBin that has its own `grab_focus`, to which Tab would otherwise jump. */
+gboolean sts_bin_move_focus(GtkWidget *bin, GtkDirectionType direction);
 GdkRGBA sts_colour_to_rgba(StsColour colour);
 /* Returns: (transfer full): the shape of @tensor of the shown recording, as coloured markup. */
 char *sts_shape_markup_of(StsWorkspace *workspace, int tensor);

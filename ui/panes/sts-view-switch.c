@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "ui/builder/sts-controls.h"
 #include "ui/scene/sts-views.h"
 
 struct _StsViewSwitch {
@@ -86,6 +87,7 @@ static void sts_view_switch_init(StsViewSwitch *self) {
     self->menu = gtk_drop_down_new(G_LIST_MODEL(self->labels), NULL);
     gtk_widget_set_halign(self->menu, GTK_ALIGN_START);
     gtk_widget_set_tooltip_text(self->menu, _("How to Show the Step"));
+    sts_widget_set_label(self->menu, _("How to Show the Step"));
     g_signal_connect_swapped(self->menu, "notify::selected", G_CALLBACK(on_picked), self);
     GtkWidget *squeezer = adw_squeezer_new();
     adw_squeezer_add(ADW_SQUEEZER(squeezer), box);

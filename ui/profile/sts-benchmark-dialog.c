@@ -191,5 +191,7 @@ static void sts_benchmark_dialog_class_init(StsBenchmarkDialogClass *class) {
 static void sts_benchmark_dialog_init(StsBenchmarkDialog *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
     self->chart = sts_pen_area_new(draw_sweep, self);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->chart), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   _("Time against size, as in the table"), -1);
     gtk_box_insert_child_after(self->body, GTK_WIDGET(self->chart), GTK_WIDGET(self->result));
 }

@@ -37,6 +37,14 @@ static void invalidate(StsChartArea *self) {
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static char *describe(StsChartArea *self, const StsChartData *data) {
+    g_autofree char *title =
+        sts_chart_data_dup_title(data, sts_profile_model_get_view(self->model)->heap);
+    /* Translators: %s is such as "9.0 ms, peak 432 MiB". */
+    return g_strdup_printf(_("Timeline and memory chart: %s. The arrow keys go through it."),
+                           title);
+}
+
 static void on_focus_changed(StsChartArea *self) {
     StsChartData *data = sts_profile_model_get_data(self->model);
     const StsLandmark *selected = &sts_profile_model_get_focus(self->model)->selected;
@@ -52,8 +60,10 @@ static void on_focus_changed(StsChartArea *self) {
     g_autofree char *spoken = NULL;
     if (markup != NULL)
         pango_parse_markup(markup, -1, 0, NULL, &spoken, NULL, NULL);
+    g_autofree char *description = data != NULL ? describe(self, data) : g_strdup("");
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                   spoken != NULL ? spoken : _("Timeline and memory chart"), -1);
+                                   spoken != NULL ? spoken : _("Timeline and memory chart"),
+                                   GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, description, -1);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -167,6 +177,7 @@ GtkWidget *sts_chart_area_new(StsProfileModel *model) {
     self->model = g_object_ref(model);
     /* Other handlers of the first signal must not find a chart of the old data. */
     g_object_connect(model, "swapped-object-signal::data-changed", invalidate, self,
+                     "swapped-object-signal-after::data-changed", on_focus_changed, self,
                      "swapped-object-signal::view-changed", invalidate, self,
                      "swapped-object-signal::focus-changed", on_focus_changed, self,
                      "swapped-object-signal::revealed", reveal_selection, self, NULL);

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-facts.h"
+#include "ui/builder/sts-controls.h"
 #include "ui/model/sts-step-finder.h"
 
 #define FINDING_KEY "sts-finding"
@@ -48,7 +49,11 @@ GtkWidget *sts_message_card_new(StsProfileSeverity severity, const char *title,
 
 static void show(GObject *button, StsProfileModel *model) {
     const StsProfileFinding *finding = g_object_get_data(button, FINDING_KEY);
-    sts_profile_model_select(model, finding->target, STS_SELECT_AND_ZOOM);
+    StsLandmark target = finding->target;
+    sts_profile_model_select(model, target, STS_SELECT_AND_ZOOM);
+    /* A stretch in which nothing ran has no event to mark, and the tables tell what filled it. */
+    if (target.event < 0 && target.step < 0 && target.heap < 0)
+        sts_profile_model_set_range(model, (double)target.start, (double)target.end);
 }
 
 /* A fix's span is in the script that was run, so it holds only while that is the editor's text. */
@@ -113,9 +118,11 @@ static GtkWidget *new_evidence(const StsProfileFinding *finding) {
     GtkWidget *lines = gtk_box_new(GTK_ORIENTATION_VERTICAL, 5);
     for (guint i = 0; i < finding->evidence->len; i++)
         gtk_box_append(GTK_BOX(lines), sts_side_label_new(finding->evidence->pdata[i], "note"));
-    return g_object_new(
+    GtkWidget *expander = g_object_new(
         GTK_TYPE_EXPANDER, "label", _("Evidence"), "child", lines, "expanded",
         finding->severity == STS_PROFILE_ERROR || g_str_has_suffix(finding->message, ":"), NULL);
+    sts_widget_set_label(expander, _("Evidence"));
+    return expander;
 }
 
 GtkWidget *sts_finding_card_new(StsProfileModel *model, const StsProfileFinding *finding) {

@@ -280,6 +280,7 @@ static void sts_profile_page_class_init(StsProfilePageClass *class) {
     G_OBJECT_CLASS(class)->dispose = sts_profile_page_dispose;
     widget_class->map = sts_profile_page_map;
     widget_class->unmap = sts_profile_page_unmap;
+    widget_class->focus = sts_bin_move_focus;
     widget_class->grab_focus = sts_profile_page_grab_focus;
     gtk_widget_class_install_action(widget_class, "profile.zoom-in", NULL, zoom);
     gtk_widget_class_install_action(widget_class, "profile.zoom-out", NULL, zoom);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "ui/builder/sts-controls.h"
 #include "ui/panes/sts-pane.h"
 #include "ui/scene/profile/sts-chart.h"
 
@@ -14,6 +15,7 @@
 #define BAR_WIDTH 64
 #define MOST_TOOLTIP_CHARACTERS 300
 #define COLUMN_KEY "sts-column"
+#define NAMES_KEY "sts-names-rows"
 
 #define STS_TYPE_REPORT_ROW (sts_report_row_get_type())
 G_DECLARE_FINAL_TYPE(StsReportRow, sts_report_row, STS, REPORT_ROW, GObject)
@@ -37,6 +39,7 @@ struct _StsReportView {
     GListStore *rows;
     GtkSingleSelection *selection;
     int bar_column; /* the first share, which is drawn as a bar too */
+    guint sorted_position;
     bool updating;
 };
 
@@ -105,6 +108,24 @@ static void set_up_cell(GObject *factory, GtkListItem *item, StsReportView *self
     gtk_list_item_set_child(item, cell);
 }
 
+/* A cell is an inscription, which screen readers pass over, so its row says it all. */
+static void name_row(GtkListItem *item) {
+    StsReportRow *row = gtk_list_item_get_item(item);
+    GtkWidget *cell = gtk_widget_get_parent(gtk_list_item_get_child(item));
+    GtkWidget *widget = cell != NULL ? gtk_widget_get_parent(cell) : NULL;
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (int i = 0; widget != NULL && i < sts_report_get_n_columns(row->report); i++) {
+        g_autofree char *text = sts_report_shows_column(row->report, i)
+                                    ? sts_report_format_cell(row->report, row->number, i)
+                                    : NULL;
+        if (text != NULL && *text != '\0')
+            g_string_append_printf(name, "%s%s %s", name->len > 0 ? ", " : "",
+                                   sts_report_get_column(row->report, i)->title, text);
+    }
+    if (widget != NULL)
+        sts_widget_set_label(widget, name->str);
+}
+
 static void bind_cell(GObject *factory, GtkListItem *item) {
     StsReportRow *row = gtk_list_item_get_item(item);
     GtkWidget *cell = gtk_list_item_get_child(item);
@@ -115,6 +136,8 @@ static void bind_cell(GObject *factory, GtkListItem *item) {
         cell = gtk_widget_get_last_child(cell);
     }
     gtk_inscription_set_text(GTK_INSCRIPTION(cell), text);
+    if (g_object_get_data(factory, NAMES_KEY) != NULL)
+        name_row(item);
 }
 
 /* Columns */
@@ -165,10 +188,28 @@ static void align_last_title_to_end(StsReportView *self) {
         gtk_widget_set_halign(content, GTK_ALIGN_END);
 }
 
+static void sort_by(StsReportView *self, guint position) {
+    g_autoptr(GtkColumnViewColumn) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->view), position);
+    self->sorted_position = position;
+    gtk_column_view_sort_by_column(self->view, column, GTK_SORT_ASCENDING);
+}
+
+/* The titles, which sort when they are clicked, cannot take the keyboard. */
+static gboolean on_key(StsReportView *self, guint key, guint code, GdkModifierType state) {
+    guint count = g_list_model_get_n_items(gtk_column_view_get_columns(self->view));
+    if (key != GDK_KEY_s || state & gtk_accelerator_get_default_mod_mask() || count == 0)
+        return GDK_EVENT_PROPAGATE;
+    sort_by(self, (self->sorted_position + 1) % count);
+    return GDK_EVENT_STOP;
+}
+
 static void add_column(StsReportView *self, int number, const GArray *rows) {
     const StsColumn *column = sts_report_get_column(self->report, number);
     GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
     g_object_set_data(G_OBJECT(factory), COLUMN_KEY, GINT_TO_POINTER(number));
+    guint position = g_list_model_get_n_items(gtk_column_view_get_columns(self->view));
+    g_object_set_data(G_OBJECT(factory), NAMES_KEY, GINT_TO_POINTER(position == 0));
     g_object_connect(factory, "signal::setup", set_up_cell, self, "signal::bind", bind_cell, NULL,
                      NULL);
     g_autoptr(GtkColumnViewColumn) shown = gtk_column_view_column_new(column->title, factory);
@@ -185,7 +226,7 @@ static void add_column(StsReportView *self, int number, const GArray *rows) {
     if (sts_column_is_number(column) && number != self->bar_column)
         align_last_title_to_end(self);
     if (number == sts_report_get_main_column(self->report))
-        gtk_column_view_sort_by_column(self->view, shown, GTK_SORT_ASCENDING);
+        sort_by(self, position);
 }
 
 static char *dup_column_keys(const StsReport *report) {
@@ -356,6 +397,9 @@ static void sts_report_view_init(StsReportView *self) {
                      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view, NULL), NULL);
     gtk_overlay_add_overlay(GTK_OVERLAY(overlay), self->empty);
     adw_bin_set_child(ADW_BIN(self), overlay);
+    gtk_widget_add_controller(GTK_WIDGET(self),
+                              g_object_connect(gtk_event_controller_key_new(),
+                                               "swapped-signal::key-pressed", on_key, self, NULL));
     gtk_widget_add_css_class(GTK_WIDGET(self), "report");
     gtk_widget_set_overflow(GTK_WIDGET(self), GTK_OVERFLOW_HIDDEN);
 }

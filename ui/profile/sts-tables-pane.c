@@ -189,6 +189,19 @@ static void work(GTask *task, gpointer source, gpointer job, GCancellable *cance
     g_task_return_pointer(task, job, (GDestroyNotify)sts_table_job_free);
 }
 
+/* Where the GPU did nothing, what the CPU did is the answer, unless the user chose otherwise. */
+static void leave_idle_table(StsTablesPane *self) {
+    const StsTableJob *job = self->shown;
+    if (self->wanted != STS_N_TABLES || job == NULL || job->request.kind != STS_TABLE_KERNELS ||
+        job->report == NULL || sts_report_get_n_rows(job->report) > 0)
+        return;
+    self->listing = true;
+    for (int i = 0; i < self->n_kinds; i++)
+        if (self->kinds[i] == STS_TABLE_OPS)
+            gtk_drop_down_set_selected(self->chooser, i);
+    self->listing = false;
+}
+
 static void on_worked(GObject *source, GAsyncResult *result, gpointer data) {
     g_autoptr(StsTablesPane) self = data;
     g_autoptr(StsTableJob) job = g_task_propagate_pointer(G_TASK(result), NULL);
@@ -197,6 +210,7 @@ static void on_worked(GObject *source, GAsyncResult *result, gpointer data) {
         return;
     if (job->request.data == sts_profile_model_get_data(self->model))
         show_job(self, g_steal_pointer(&job));
+    leave_idle_table(self);
     update(self);
 }
 

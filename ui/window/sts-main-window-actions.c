@@ -250,6 +250,10 @@ static void show_debug_tool(GSimpleAction *action, GVariant *name, gpointer data
         sts_debug_page_show_tool(self->debug, g_variant_get_string(name, NULL));
 }
 
+static void widen_script(GSimpleAction *action, GVariant *pixels, gpointer self) {
+    sts_main_window_widen_script(self, g_variant_get_int32(pixels));
+}
+
 static void add_pane_toggle(StsMainWindow *self, const char *name, AdwFlap *flap) {
     g_autoptr(GPropertyAction) action = g_property_action_new(name, flap, "reveal-flap");
     g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(action));
@@ -262,6 +266,7 @@ void sts_main_window_add_actions(StsMainWindow *self) {
         {"device", NULL, "s", "'cpu'", change_engine},
         {"gpus", NULL, "i", "1", change_gpus},
         {"gpu-memory", NULL, "i", "0", change_gpus},
+        {"widen-script", widen_script, "i"},
         {"page", show_page, "s"},
         {"debug-tool", show_debug_tool, "s"},
     };

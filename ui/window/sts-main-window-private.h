@@ -80,6 +80,7 @@ void sts_main_window_export_tensor(StsMainWindow *self, const char *path);
 /* Starts a script that loads the selected tensor of the open file. */
 void sts_main_window_script_tensor(StsMainWindow *self);
 
+void sts_main_window_widen_script(StsMainWindow *self, double pixels);
 void sts_main_window_add_pages(StsMainWindow *self);
 void sts_main_window_fit_pages(StsMainWindow *self, int width, int height);
 /* "explore", "debug" or "profile"; without a script there is only the last. */

@@ -107,9 +107,9 @@ static void sts_main_window_measure(GtkWidget *widget, GtkOrientation orientatio
     *minimum = *natural = orientation == GTK_ORIENTATION_HORIZONTAL ? LEAST_WIDTH : LEAST_HEIGHT;
 }
 
-static void on_divider_dragged(StsMainWindow *self, double offset) {
-    /* The divider moves with the pointer, so the offset is from where it now is. */
-    int width = gtk_widget_get_width(self->script_pane) + (int)offset;
+void sts_main_window_widen_script(StsMainWindow *self, double pixels) {
+    /* The divider moves with the pointer, so the pixels is from where it now is. */
+    int width = gtk_widget_get_width(self->script_pane) + (int)pixels;
     self->script_width = CLAMP(width, LEAST_SCRIPT_WIDTH, MOST_SCRIPT_WIDTH);
     fit_script_pane(self, gtk_widget_get_width(GTK_WIDGET(self)));
 }
@@ -286,7 +286,7 @@ static void sts_main_window_class_init(StsMainWindowClass *class) {
     gtk_widget_class_bind_template_child(widget_class, StsMainWindow, profile_bin);
     gtk_widget_class_bind_template_child(widget_class, StsMainWindow, side_panes);
     gtk_widget_class_bind_template_child(widget_class, StsMainWindow, switcher_bar);
-    gtk_widget_class_bind_template_callback(widget_class, on_divider_dragged);
+    gtk_widget_class_bind_template_callback(widget_class, sts_main_window_widen_script);
 }
 
 static void sts_main_window_init(StsMainWindow *self) {

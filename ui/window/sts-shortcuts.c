@@ -27,6 +27,8 @@ static const StsShortcut window_keys[] = {
     {N_("Go to the next pane"), "F6", "win.next-pane"},
     {N_("Go to the previous pane"), "<Shift>F6", "win.previous-pane"},
     {N_("Script pane"), "F9", "win.show-script"},
+    {N_("Widen the script pane"), "<Control>F9", "win.widen-script(80)"},
+    {N_("Narrow the script pane"), "<Control><Shift>F9", "win.widen-script(-80)"},
     {N_("Inspector"), "<Shift>F9", "win.show-inspector"},
     {N_("Present"), "F5 <Shift>F5", "win.present"},
     {N_("Lessons"), "F1", "win.lessons"},
@@ -110,6 +112,11 @@ static const StsShortcut chart_keys[] = {
     {0},
 };
 
+static const StsShortcut table_keys[] = {
+    {N_("Sort by the next column"), "s"},
+    {0},
+};
+
 const StsShortcutGroup sts_shortcut_groups[] = {
     {N_("Script"), NULL, script_keys},
     {N_("Window"), NULL, window_keys},
@@ -119,6 +126,7 @@ const StsShortcutGroup sts_shortcut_groups[] = {
     {N_("On the Model Tree"), "StsModelPane", model_keys},
     {N_("While Presenting"), "StsPresenter", presenter_keys},
     {N_("On the Charts"), "StsChartArea", chart_keys},
+    {N_("In a Table"), "StsReportView", table_keys},
     {0},
 };
 

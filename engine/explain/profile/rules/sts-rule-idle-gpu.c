@@ -1,8 +1,12 @@
-/* A GPU that waits for most of the time between its first work and its last. */
+/* A GPU that waits for much of the time between its first work and its last. */
 #include "engine/explain/profile/rules/sts-survey.h"
 
 #define MIN_IDLE_NS 1000000
 #define MIN_WORK_EVENTS 8
+#define HINT_SHARE 0.25
+#define WARNING_SHARE 0.5
+/* Of the idle time, from which one cause is named. */
+#define CAUSE_SHARE 0.25
 
 static bool is_data_loader(const StsEvents *events, int event) {
     return g_str_has_prefix(sts_events_get_name(events, event), "enumerate(DataLoader)");
@@ -57,6 +61,51 @@ static StsLandmark find_longest_gap(const GArray *busy) {
     return gap;
 }
 
+static double sum_loading(const StsEvents *events, const StsLane *lane, StsPeriod period) {
+    double idle = 0;
+    for (int i = 0; i < events->count; i++)
+        if (sts_events_is_within(events, i, period) && is_data_loader(events, i))
+            idle += (double)sts_lane_split(lane, MAX(events->all[i].start, period.start),
+                                           MIN(events->all[i].end, period.end))
+                        .idle;
+    return idle;
+}
+
+/* Returns: the call of the GPU's runtime that fills most of @gap, or -1. */
+static int find_long_call(const StsEvents *events, StsPeriod gap) {
+    int found = -1;
+    int64_t longest = (gap.end - gap.start) / 2;
+    for (int i = 0; i < events->count; i++) {
+        if (events->all[i].kind == STS_EVENT_CALL && sts_events_is_within(events, i, gap) &&
+            sts_events_clip(events, i, gap) > longest) {
+            longest = sts_events_clip(events, i, gap);
+            found = i;
+        }
+    }
+    return found;
+}
+
+/* Returns: (transfer full) (nullable): NULL unless one cause stands out. */
+static char *name_cause(const StsSurvey *survey, const StsLane *lane, StsPeriod period, double idle,
+                        StsLandmark gap) {
+    const StsEvents *events = &survey->events;
+    double loading = sum_loading(events, lane, period);
+    if (loading >= idle * CAUSE_SHARE)
+        return g_strdup_printf(_("For %s of that it waited for a DataLoader: give that more "
+                                 "num_workers, and pin_memory=True."),
+                               sts_share_text(loading / idle).text);
+    if ((double)(gap.end - gap.start) < idle * CAUSE_SHARE)
+        return NULL;
+    int call = find_long_call(events, (StsPeriod){gap.start, gap.end, period.rank});
+    if (call < 0)
+        return NULL;
+    return g_strdup_printf(
+        _("One call of %s took %s. If it is the first of its kind, libraries or "
+          "kernels were being loaded: profile after a warm-up."),
+        sts_events_get_name(events, call),
+        sts_duration_text((double)sts_event_get_duration(&events->all[call])).text);
+}
+
 static void report(StsSurvey *survey, const StsLane *lane, StsPeriod period, StsTimeSplit split) {
     g_autoptr(StsCases) cases = sts_cases_new();
     add_occupations(survey, lane, period, cases);
@@ -68,13 +117,18 @@ static void report(StsSurvey *survey, const StsLane *lane, StsPeriod period, Sts
     g_autofree char *title =
         g_strdup_printf(_("The GPU is idle %s of the time"),
                         sts_share_text((double)split.idle / (double)split.total).text);
-    sts_survey_report(survey, "idle-gpu", STS_PROFILE_WARNING, cases, title,
-                      _("Between its first work and its last, %s waited for %s of %s, and at most "
-                        "%s at once. Profiling slows the CPU too. Meanwhile the CPU was in:"),
-                      sts_device_name((StsDevice){STS_DEVICE_CUDA, lane->device}).text,
-                      sts_duration_text((double)split.idle).text,
-                      sts_duration_text((double)split.total).text,
-                      sts_duration_text((double)(gap.end - gap.start)).text)
+    g_autofree char *wait = g_strdup_printf(
+        _("Between its first work and its last, %s waited for %s of %s, and at most %s at once."),
+        sts_device_name((StsDevice){STS_DEVICE_CUDA, lane->device}).text,
+        sts_duration_text((double)split.idle).text, sts_duration_text((double)split.total).text,
+        sts_duration_text((double)(gap.end - gap.start)).text);
+    g_autofree char *cause = name_cause(survey, lane, period, (double)split.idle, gap);
+    bool is_grave = (double)split.idle > (double)split.total * WARNING_SHARE;
+    sts_survey_report(survey, "idle-gpu", is_grave ? STS_PROFILE_WARNING : STS_PROFILE_HINT, cases,
+                      title,
+                      /* Translators: two whole sentences, then what leads to a list. */
+                      _("%s %s Meanwhile the CPU was in:"), wait,
+                      cause != NULL ? cause : _("Profiling slows the CPU too."))
         ->target = gap;
 }
 
@@ -86,7 +140,7 @@ void sts_rule_idle_gpu(StsSurvey *survey) {
                             g_array_index(busy, StsStretch, busy->len - 1).end, lane->rank};
         StsTimeSplit split = sts_lane_split(lane, period.start, period.end);
         if (lane->events->len >= MIN_WORK_EVENTS && split.idle >= MIN_IDLE_NS &&
-            split.idle > split.total / 2) {
+            (double)split.idle > (double)split.total * HINT_SHARE) {
             report(survey, lane, period, split);
             return;
         }
