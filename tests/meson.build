@@ -58,6 +58,8 @@ folders = [
   'layers',
   'oracle',
   'models',
+  'fuzz',
+  'break',
 ]
 # Without the window, only what tests/gpu-check needs.
 foreach folder : have_window ? folders : ['cuda']

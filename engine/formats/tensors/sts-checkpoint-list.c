@@ -126,19 +126,21 @@ static gboolean fail_tensor(Walk *self) {
                       name);
 }
 
-static bool read_layout(const Walk *self, StsPickled shape, StsPickled strides, StsLayout *layout) {
+static gboolean read_layout(Walk *self, StsPickled shape, StsPickled strides, StsLayout *layout) {
     size_t rank = count_items(self, shape);
-    if (rank > STS_MAX_RANK || count_items(self, strides) != rank ||
+    if (rank > STS_MAX_RANK)
+        return sts_tensor_file_fail_rank(self->error);
+    if (count_items(self, strides) != rank ||
         !(is_kind(self, shape, STS_PICKLE_TUPLE) || is_kind(self, shape, STS_PICKLE_LIST)))
-        return false;
+        return fail_tensor(self);
     layout->rank = (int)rank;
     for (size_t dim = 0; dim < rank; dim++) {
         layout->shape[dim] = sts_pickle_get_int(self->pickle, item(self, shape, dim), -1);
         layout->strides[dim] = sts_pickle_get_int(self->pickle, item(self, strides, dim), -1);
         if (layout->shape[dim] < 0 || layout->strides[dim] < 0)
-            return false;
+            return fail_tensor(self);
     }
-    return true;
+    return TRUE;
 }
 
 static const StsElement *find_dtype(const Walk *self, StsPickled dtype) {
@@ -168,9 +170,8 @@ static gboolean add_strided(Walk *self, const char *kind, StsPickled args, bool 
     bool has_dtype = g_str_equal(kind, "tensor_v3"), is_quantized = g_str_equal(kind, "qtensor");
     StsFileEntry entry = {
         .requires_grad = requires_grad || sts_pickle_get_int(self->pickle, item(self, args, 4), 0)};
-    if (!read_layout(self, item(self, args, 2), item(self, args, 3), &layout))
-        return fail_tensor(self);
-    if (!find_storage(self, item(self, args, 0), &entry))
+    if (!read_layout(self, item(self, args, 2), item(self, args, 3), &layout) ||
+        !find_storage(self, item(self, args, 0), &entry))
         return FALSE;
     if (has_dtype && (entry.element = find_dtype(self, item(self, args, 6))) == NULL)
         return add_plain(self, item(self, args, 6));
@@ -188,9 +189,10 @@ static gboolean add_meta(Walk *self, StsPickled args, bool requires_grad) {
     StsLayout layout = {0};
     StsFileEntry entry = {.element = find_dtype(self, item(self, args, 0))};
     entry.requires_grad = requires_grad || sts_pickle_get_int(self->pickle, item(self, args, 3), 0);
-    if (entry.element == NULL ||
-        !read_layout(self, item(self, args, 1), item(self, args, 2), &layout))
+    if (entry.element == NULL)
         return fail_tensor(self);
+    if (!read_layout(self, item(self, args, 1), item(self, args, 2), &layout))
+        return FALSE;
     int64_t extent = sts_layout_extent(&layout);
     if (extent < 0 || extent > INT64_MAX / 256)
         return fail_tensor(self);

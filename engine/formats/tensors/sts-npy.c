@@ -42,9 +42,9 @@ static bool parse_shape(const char *at, StsLayout *layout) {
         return false;
     for (at = skip_spaces(at + 1); *at != ')'; at = skip_spaces(at + (*at == ','))) {
         char *end;
-        if (!g_ascii_isdigit(*at) || layout->rank == STS_MAX_RANK)
+        if (!g_ascii_isdigit(*at) || ++layout->rank > STS_MAX_RANK)
             return false;
-        layout->shape[layout->rank++] = g_ascii_strtoll(at, &end, 10);
+        layout->shape[layout->rank - 1] = g_ascii_strtoll(at, &end, 10);
         at = skip_spaces(end + (*end == 'L')); /* as Python 2 wrote it */
         if (*at != ',' && *at != ')')
             return false;
@@ -96,8 +96,11 @@ static gboolean read_header(StsTensorFile *self, const StsExtent *extent, Header
     memcpy(&length, start + 8, text_start - 8);
     length = GUINT32_FROM_LE(length);
     header->n_bytes = text_start + length;
-    if (length == 0 || length > MAX_HEADER_BYTES)
+    if (length == 0)
         return fail_header(error);
+    if (length > MAX_HEADER_BYTES)
+        return STS_REFUSE(error, TOO_LARGE, _("The array’s header is longer than %d MiB."),
+                          MAX_HEADER_BYTES >> 20);
     if (header->n_bytes > extent->n_bytes)
         return fail_cut(extent->n_bytes, header->n_bytes, error);
     g_autoptr(GBytes) bytes = sts_mapping_extract(self->mapping, extent, text_start, length, true,
@@ -105,7 +108,10 @@ static gboolean read_header(StsTensorFile *self, const StsExtent *extent, Header
     if (bytes == NULL)
         return FALSE;
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), length);
-    return parse_header(text, header) || fail_header(error);
+    if (parse_header(text, header))
+        return TRUE;
+    return header->layout.rank > STS_MAX_RANK ? sts_tensor_file_fail_rank(error)
+                                              : fail_header(error);
 }
 
 static const char *get_code(const Header *header) {

@@ -104,8 +104,10 @@ static int on_number(void *data, const char *text, size_t length) {
         return self->depth > 1 || fail_tensor(self);
     g_autofree char *digits = g_strndup(text, length);
     gint64 number;
+    if (is_size && self->layout.rank == STS_MAX_RANK)
+        return sts_tensor_file_fail_rank(&self->error);
     if (!g_ascii_string_to_signed(digits, 10, 0, G_MAXINT64, &number, NULL) ||
-        (is_size ? self->layout.rank == STS_MAX_RANK : self->n_offsets == 2))
+        (!is_size && self->n_offsets == 2))
         return fail_tensor(self);
     *(is_size ? &self->layout.shape[self->layout.rank++] : &self->offsets[self->n_offsets++]) =
         number;

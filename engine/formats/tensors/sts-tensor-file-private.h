@@ -7,6 +7,9 @@
 #define STS_MAX_ENTRIES 500000
 #define STS_MAX_NAME_BYTES 4096
 
+/* Says that the file has a tensor with more than STS_MAX_RANK dims. Returns FALSE. */
+gboolean sts_tensor_file_fail_rank(GError **error);
+
 typedef struct {
     StsExtent extent;
     int64_t start, n_bytes; /* within the extent */

@@ -320,3 +320,8 @@ gboolean sts_tensor_file_sum(StsTensorFile *self, const StsFileEntry *entry, dou
     *sum = (double)total;
     return sts_tensor_file_check(self, error);
 }
+
+gboolean sts_tensor_file_fail_rank(GError **error) {
+    return STS_REFUSE(error, TOO_LARGE, _("It holds a tensor with more than %d dims."),
+                      STS_MAX_RANK);
+}

@@ -1,0 +1,18 @@
+fuzz_sources = files('drawing.c', 'explaining.c', 'fuzz-targets.c', 'mutator.c', 'text-targets.c')
+c_tests += {
+  'name': 'fuzz',
+  'sources': [fuzz_sources, files('test-fuzz.c')],
+  'dependencies': [scene_dep, core_dep],
+}
+
+# Only ./run builds it, with clang, in a folder of its own.
+executable(
+  'libfuzzer',
+  fuzz_sources,
+  'libfuzzer-main.c',
+  import_sources,
+  document_sources,
+  link_args: '-fsanitize=fuzzer',
+  dependencies: [scene_dep, gio, yajl],
+  build_by_default: false,
+)
