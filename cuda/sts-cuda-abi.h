@@ -33,8 +33,6 @@ typedef struct {
     bool (*defers_index_errors)(void);
     /* To name the step under way in an error that shows only later. */
     StsCudaPlace (*get_place)(void);
-    /* A primitive has no kernel for what it was given, and asks for the host's. */
-    const StsBackend *cpu;
 } StsCudaHost;
 
 typedef enum {
@@ -66,6 +64,7 @@ typedef struct {
     const StsBackend *backend;
     const StsGpuDriver *driver;
     const struct StsCollector *collector; /* CUPTI; see cuda/cupti */
+    const struct StsUserKernelApi *user_kernels;
 } StsCudaModule;
 
 #define STS_CUDA_SIZE_OF_TABLES (sizeof(StsCudaHost) + sizeof(StsCudaModule) + sizeof(StsBackend))

@@ -58,8 +58,6 @@ gboolean sts_cuda_check_indices(const StsCudaWork *work, GError **error);
 
 /* torch.backends.cuda.matmul.allow_tf32 */
 bool sts_cuda_allows_tf32(void);
-/* For what has no kernel: it is copied to the host and back, which a profile shows. */
-const StsBackend *sts_cuda_get_cpu_backend(void);
 
 /* Defined in cuda/kernels: sets every primitive from `copy` on. The runtime itself sees to copies
  * between two GPUs, so `copy` gets operands of one. */

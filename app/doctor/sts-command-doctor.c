@@ -95,6 +95,20 @@ static void add_cupti(StsTable *table, const StsExamination *found) {
     add_row(table, "", sts_fact_text(cupti, "advice"));
 }
 
+static void add_nvrtc(StsTable *table, const StsExamination *found) {
+    g_autoptr(GVariant) nvrtc = sts_examination_dup(found, "nvrtc");
+    if (g_variant_n_children(nvrtc) == 0)
+        return;
+    begin_row(table, "NVRTC");
+    if (sts_fact_flag(nvrtc, "found"))
+        sts_table_add_cell(table, "%s, %s", sts_fact_text(nvrtc, "version"),
+                           sts_fact_text(nvrtc, "library"));
+    else
+        sts_table_add_cell(table, "%s", _("Not found."));
+    add_row(table, "", sts_fact_text(nvrtc, "detail"));
+    add_row(table, "", sts_fact_text(nvrtc, "advice"));
+}
+
 static void add_rates(StsTable *table, GVariant *rates) {
     static const char *const dtypes[] = {"float64", "float32", "tf32", "float16", "bfloat16"};
     int index = (int)sts_fact_number(rates, "index");
@@ -139,6 +153,7 @@ static void print_table(const StsExamination *found, const GPtrArray *checks,
     add_host(table, found);
     add_cuda(table, found);
     add_cupti(table, found);
+    add_nvrtc(table, found);
     if (checks->len > 0) {
         begin_row(table, _("Self-test"));
         sts_table_add_cell(table, _("%u of %u checks passed"), count_passed(checks), checks->len);
@@ -166,7 +181,7 @@ static void add_json_list(JsonBuilder *json, const char *key, const GPtrArray *l
 
 static void print_json(const StsExamination *found, const GPtrArray *checks,
                        const GPtrArray *rates) {
-    static const char *const topics[] = {"system", "cpu", "blas", "cuda", "cupti"};
+    static const char *const topics[] = {"system", "cpu", "blas", "cuda", "cupti", "nvrtc"};
     g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
     sts_json_add_string(json, "version", STS_VERSION);
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
@@ -219,7 +234,7 @@ static int doctor_main(int argc, char **argv) {
 const StsCommand sts_doctor_command = {
     "doctor",
     N_("[--self-test]"),
-    N_("Say what CPU, BLAS, driver, GPU and CUPTI there are, and what to do about any that is "
+    N_("Say what CPU, BLAS, driver, GPU, CUPTI and NVRTC there are, and what to do about any that is "
        "missing"),
     doctor_main,
 };

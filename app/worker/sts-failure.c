@@ -1,5 +1,6 @@
 #include "app/worker/sts-failure.h"
 
+#include "app/worker/kernel/sts-kernel-module.h"
 #include "app/worker/sts-recorder.h"
 #include "app/worker/sts-sites.h"
 #include "engine/record/sts-source.h"
@@ -69,6 +70,7 @@ StsEnding sts_failure_record(PyObject *exception, const char *text) {
 
     StsErrorRecord record = {type, message, formatted};
     record.span = is_syntax ? find_syntax_span(exception, text) : find_innermost_span(traceback);
+    sts_kernel_module_locate_error(exception, &record.span);
     StsErrorCode code;
     if (sts_binding_get_error(exception, &code, &record.facts))
         record.code = sts_error_code_name(code);

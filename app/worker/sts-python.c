@@ -1,5 +1,6 @@
 #include "app/worker/sts-python.h"
 
+#include "app/worker/kernel/sts-kernel-module.h"
 #include "app/worker/models/sts-models-module.h"
 #include "app/worker/sts-profiler-module.h"
 
@@ -12,6 +13,7 @@ void sts_python_start(char *const *argv) {
     sts_binding_register();
     sts_profiler_module_register();
     sts_models_module_register();
+    sts_kernel_module_register();
     PyConfig config;
     PyConfig_InitPythonConfig(&config);
     config.isolated = 1;

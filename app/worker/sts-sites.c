@@ -118,6 +118,18 @@ static File *find_file(PyCodeObject *code) {
     return file;
 }
 
+const char *sts_sites_get_file(int index, const char **text) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, state.files);
+    for (File *file; g_hash_table_iter_next(&iterator, NULL, (void **)&file);) {
+        if (file != NULL && file->index == index) {
+            *text = file->text;
+            return file->path;
+        }
+    }
+    return NULL;
+}
+
 /* @position: (line, end line, column, end column), any of which may be None. */
 static StsSpan to_span(PyObject *position, int file) {
     int numbers[4];

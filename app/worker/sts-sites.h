@@ -32,6 +32,8 @@ void sts_sites_start(StsWriter *writer, const char *script_path, const char *scr
 /* Unless that has been called: finds the sites of a run that is not being recorded. */
 void sts_sites_start_unrecorded(void);
 
+/* Returns: (nullable): the path of the user's file number @index, if that has been met. */
+const char *sts_sites_get_file(int index, const char **text);
 /* @offset: of the instruction, in bytes. Returns: (nullable): NULL outside the user's files. */
 StsSite *sts_sites_find(PyFrameObject *frame, int offset);
 /* Whether this thread is inside a function marked with STS_HIDE_COMMENT. */

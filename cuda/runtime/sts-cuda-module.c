@@ -103,6 +103,7 @@ const StsCudaModule *sts_cuda_module_open(const StsCudaHost *host) {
         .is_lost = sts_cuda_has_told_loss,
         .backend = &backend,
         .driver = &driver,
+        .user_kernels = &sts_cuda_user_kernels,
     };
     if (strcmp(host->version, STS_VERSION) != 0 || host->size_of_tables != STS_CUDA_SIZE_OF_TABLES)
         return NULL;

@@ -32,3 +32,6 @@ void sts_cuda_add_streams(StsBackend *backend, StsGpuDriver *driver);
 
 /* sts-cuda-memory.c: call it after sts_cuda_add_primitives(), whose `copy` it wraps. */
 void sts_cuda_add_memory(StsBackend *backend, StsGpuDriver *driver);
+
+/* cuda/libraries/sts-cuda-driver.c */
+extern const struct StsUserKernelApi sts_cuda_user_kernels;

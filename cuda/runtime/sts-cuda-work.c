@@ -63,5 +63,3 @@ gboolean sts_cuda_write(const StsCudaWork *work, void *to, const void *host, int
 }
 
 bool sts_cuda_allows_tf32(void) { return sts_cuda_host->allows_tf32(); }
-
-const StsBackend *sts_cuda_get_cpu_backend(void) { return sts_cuda_host->cpu; }

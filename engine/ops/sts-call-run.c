@@ -3,12 +3,14 @@
 
 #include "engine/ops/autograd/sts-autograd-private.h"
 #include "engine/tensor/device/sts-pinned.h"
+#include "engine/tensor/sts-uncomputed.h"
 
 static const StsCallObserver *observer;
 static const StsCallTracer *tracer;
 static const StsCallTracer *tracing; /* while an observed call runs */
 static _Thread_local int quiet_depth, tracing_depth;
 static _Thread_local bool grad_enabled = true;
+static _Thread_local bool is_within_uncomputed; /* a call with such an input is under way */
 
 void sts_call_set_observer(const StsCallObserver *new_observer) { observer = new_observer; }
 
@@ -151,7 +153,11 @@ static StsTensor *find_written(const StsCall *self) {
 static bool note_writes(StsCall *self, bool is_counted) {
     bool written = false;
     for (int place = 0; place < self->schema->n_params; place++) {
-        if (!self->schema->params[place].is_written || self->args[place].kind != STS_VALUE_TENSOR)
+        if (!self->schema->params[place].is_written)
+            continue;
+        /* An op that writes to a list counts those writes itself. */
+        written |= self->args[place].kind == STS_VALUE_TENSORS && self->args[place].count > 0;
+        if (self->args[place].kind != STS_VALUE_TENSOR)
             continue;
         written = true;
         if (place > 0 || !is_counted)
@@ -224,13 +230,55 @@ static gboolean produce_mixed(StsCall *self, bool is_tracked, bool outermost) {
     return done;
 }
 
+static gboolean dispatch(StsCall *self, bool is_tracked, bool outermost) {
+    return sts_autocast_active >> self->device.type & 1 ? produce_mixed(self, is_tracked, outermost)
+                                                        : produce(self, is_tracked, outermost);
+}
+
+static void find_uncomputed(StsTensor *tensor, void *found) {
+    *(bool *)found |= sts_storage_is_uncomputed(tensor->storage);
+}
+
+static bool has_uncomputed_input(const StsCall *self) {
+    bool found = is_within_uncomputed;
+    sts_call_foreach_input(self, find_uncomputed, &found);
+    return found;
+}
+
+static void forget_values(StsTensor *tensor, void *error) {
+    sts_storage_forget_values(tensor->storage, error);
+}
+
+/* What comes of values that were never computed has only a shape, be it new or written to. */
+static gboolean dispatch_uncomputed(StsCall *self, bool is_tracked, bool outermost) {
+    if (reads_no_input(self->op) && find_written(self) == NULL) {
+        self->has_values = sts_device_has_values(self->device);
+        return dispatch(self, is_tracked, outermost);
+    }
+    const bool was_within = is_within_uncomputed;
+    sts_device_set_shapes_only(is_within_uncomputed = true);
+    gboolean done = dispatch(self, is_tracked, outermost);
+    sts_device_set_shapes_only(is_within_uncomputed = was_within);
+    if (g_error_matches(self->error, STS_ERROR, STS_ERROR_NO_VALUES)) {
+        g_clear_error(&self->error);
+        return sts_fail_uncomputed(&self->error);
+    }
+    if (!done || sts_call_is_derived(self, STS_OP_IN_PLACE_LAYOUT))
+        return done;
+    for (int place = 0; place < self->schema->n_params; place++)
+        if (self->schema->params[place].is_written || (place == 0 && self->entry->is_in_place))
+            sts_value_foreach_tensor(&self->args[place], forget_values, &self->error);
+    sts_value_foreach_tensor(&self->out, forget_values, &self->error);
+    return self->error == NULL;
+}
+
 static gboolean execute(StsCall *self, bool outermost) {
     Survey survey = {.takes_only_layouts = reads_no_input(self->op), .error = &self->error};
     if (!choose_device(self, &survey))
         return FALSE;
-    return sts_autocast_active >> self->device.type & 1
-               ? produce_mixed(self, survey.requires_grad, outermost)
-               : produce(self, survey.requires_grad, outermost);
+    return G_UNLIKELY(survey.lacks_values) && has_uncomputed_input(self)
+               ? dispatch_uncomputed(self, survey.requires_grad, outermost)
+               : dispatch(self, survey.requires_grad, outermost);
 }
 
 static bool may_use_gpu(const StsCall *self) {

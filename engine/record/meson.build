@@ -15,6 +15,7 @@ record_lib = static_library(
     'sts-network.c',
     'sts-reader.c',
     'sts-recording.c',
+    'sts-remarks.c',
     'sts-samples.c',
     'sts-sampling.c',
     'sts-source.c',

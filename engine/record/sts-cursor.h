@@ -115,6 +115,9 @@ void sts_network_add_tensor(StsRecording *recording, const StsTensorRecord *tens
 /* Puts a step that has just been read into the scopes that are open. */
 void sts_network_add_step(StsRecording *recording, StsStep *step);
 
+/* In sts-remarks.c. */
+void sts_decode_remark(Cursor *self);
+
 /* In sts-samples.c. */
 void sts_decode_sample(Cursor *self);
 

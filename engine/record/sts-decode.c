@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/record/sts-cursor.h"
+#include "engine/record/sts-remarks.h"
 #include "engine/record/sts-samples.h"
 #include "engine/record/sts-trace-names.h"
 
@@ -430,6 +431,7 @@ static const struct {
     {STS_TAG_NODE, sts_decode_node},
     {STS_TAG_NODE_END, sts_decode_node_end},
     {STS_TAG_ROLE, sts_decode_role},
+    {STS_TAG_REMARK, sts_decode_remark},
 };
 
 static void keep_record(GArray *records, const uint8_t *bytes, size_t length) {

@@ -19,6 +19,7 @@ StsRecording *sts_recording_new(void) {
     self->tensors = g_ptr_array_new();
     self->storages = g_ptr_array_new();
     self->arrays = g_ptr_array_new();
+    self->remarks = g_ptr_array_new();
     self->tracks = g_ptr_array_new();
     self->labels = g_ptr_array_new();
     self->samples = g_hash_table_new(NULL, NULL);
@@ -46,6 +47,7 @@ static gpointer recording_free(gpointer data) {
     g_ptr_array_foreach(self->storages, clear_storage, NULL);
     g_ptr_array_unref(self->storages);
     g_ptr_array_unref(self->arrays);
+    g_ptr_array_unref(self->remarks);
     g_ptr_array_unref(self->tensors);
     g_ptr_array_unref(self->steps);
     g_ptr_array_unref(self->sources);

@@ -6,6 +6,7 @@
 #include "engine/tensor/device/sts-traffic.h"
 #include "engine/tensor/sts-backend.h"
 #include "engine/tensor/sts-error.h"
+#include "engine/tensor/sts-uncomputed.h"
 
 /* Where only shapes exist, addresses are made up this far apart, so that they still tell a view
  * from a copy. */
@@ -125,17 +126,21 @@ static gboolean allocate(StsStorage *self, GError **error) {
     return TRUE;
 }
 
-static void release_memory(const StsStorage *self) {
-    if (self->block != NULL)
-        sts_cache_release(sts_gpus_get(self->device.index)->cache, self->block);
-    if (self->n_bytes > 0)
-        report_on_cpu(self, STS_CACHE_FREE);
+static void release_values(const StsStorage *self) {
     if (self->data == NULL || is_on_real_gpu(self))
         return;
     if (!self->pinned || !sts_pinned_release(self->data))
         sts_backend_lookup(self->device.type)
             ->release(self->device.index, self->data, self->n_bytes);
     bytes_held -= self->n_bytes;
+}
+
+static void release_memory(const StsStorage *self) {
+    if (self->block != NULL)
+        sts_cache_release(sts_gpus_get(self->device.index)->cache, self->block);
+    if (self->n_bytes > 0)
+        report_on_cpu(self, STS_CACHE_FREE);
+    release_values(self);
 }
 
 static StsStorage *announce(StsStorage fields) {
@@ -211,6 +216,26 @@ gboolean sts_storage_grow(StsStorage *self, int64_t n_bytes, GError **error) {
                           "memory; clone() it first"));
     if (!move_house(self, n_bytes, self->pinned, true, error))
         return FALSE;
+    if (observer != NULL && observer->resized != NULL)
+        observer->resized(self, observer->user_data);
+    return TRUE;
+}
+
+gboolean sts_fail_uncomputed(GError **error) {
+    return sts_fail(error, STS_ERROR_NO_VALUES,
+                    _("this needs values that a kernel of the script’s would have computed, and "
+                      "only a real GPU runs one; use Run, or “stridescope run”, on a machine that "
+                      "has one"));
+}
+
+gboolean sts_storage_forget_values(StsStorage *self, GError **error) {
+    if (!self->has_values || self->n_bytes == 0)
+        return TRUE;
+    if (self->borrowed || self->exported)
+        return sts_fail_uncomputed(error);
+    release_values(self);
+    self->data = NULL;
+    self->has_values = false;
     if (observer != NULL && observer->resized != NULL)
         observer->resized(self, observer->user_data);
     return TRUE;

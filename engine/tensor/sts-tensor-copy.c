@@ -4,10 +4,13 @@
 #include "engine/tensor/device/sts-pinned.h"
 #include "engine/tensor/device/sts-traffic.h"
 #include "engine/tensor/sts-tensor.h"
+#include "engine/tensor/sts-uncomputed.h"
 
 static const char *copy_reason = "copy";
 
 static gboolean fail_without_values(const StsTensor *self, GError **error) {
+    if (sts_storage_is_uncomputed(self->storage))
+        return sts_fail_uncomputed(error);
     if (sts_tensor_get_device(self).type == STS_DEVICE_META)
         return sts_fail(error, STS_ERROR_NO_VALUES,
                         _("a tensor on the meta device has a shape but no values to read"));

@@ -4,7 +4,6 @@
 #include <glib/gi18n-lib.h>
 
 #include "app/core/sts-paths.h"
-#include "engine/cpu/sts-cpu.h"
 #include "engine/tensor/device/sts-gpus.h"
 
 static const StsCudaModule *module;
@@ -36,7 +35,7 @@ static void give_up(StsCudaState state, const char *detail) {
 }
 
 static void load(const char *path) {
-    static StsCudaHost host = {
+    static const StsCudaHost host = {
         .version = STS_VERSION,
         .size_of_tables = STS_CUDA_SIZE_OF_TABLES,
         .fail = sts_fail_valist,
@@ -47,7 +46,6 @@ static void load(const char *path) {
         .defers_index_errors = defers_index_errors,
         .get_place = get_place,
     };
-    host.cpu = sts_cpu_backend();
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         give_up(STS_CUDA_NO_MODULE, path);
         return;

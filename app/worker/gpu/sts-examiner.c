@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "app/worker/gpu/sts-cuda-loader.h"
+#include "app/worker/kernel/sts-nvrtc.h"
 #include "cuda/cupti/sts-collector.h"
 #include "engine/cpu/sts-cpu-blas.h"
 #include "engine/cpu/sts-cpu.h"
@@ -131,6 +132,22 @@ static void examine_cupti(const StsCudaModule *module, bool has_gpu) {
         sts_examiner_text(lacks_gpu ? NULL : status->detail));
 }
 
+static void examine_nvrtc(const StsCudaStatus *status) {
+    const StsNvrtc *nvrtc = sts_nvrtc_open(status->runtime_version / 1000);
+    const char *advice = NULL;
+    if (!nvrtc->is_loaded)
+        advice = _("Only a script’s own kernels need it. Install it from the CUDA toolkit, version "
+                   "12 or 13, or set STS_NVRTC to its libnvrtc.so; it needs no GPU.");
+    else if (nvrtc->headers == NULL)
+        advice = _("The toolkit’s headers, such as cuda_fp16.h, were not found; set CUDA_HOME.");
+    sts_examiner_report("nvrtc",
+                        "{'found': <%b>, 'version': <%*>, 'library': <%*>, 'headers': <%*>,"
+                        " 'detail': <%*>, 'advice': <%*>}",
+                        nvrtc->is_loaded, write_version(1000 * nvrtc->major + 10 * nvrtc->minor),
+                        sts_examiner_text(nvrtc->path), sts_examiner_text(nvrtc->headers),
+                        sts_examiner_text(nvrtc->detail), sts_examiner_text(advice));
+}
+
 int sts_examiner_main(StsExamineDepth depth) {
     /* cuBLAS complains on stdout. */
     report_fd = dup(STDOUT_FILENO);
@@ -142,6 +159,8 @@ int sts_examiner_main(StsExamineDepth depth) {
     examine_cuda(sts_cuda_probe(), module);
     if (depth > STS_EXAMINE_GPUS && module != NULL)
         examine_cupti(module, has_gpu);
+    if (depth > STS_EXAMINE_GPUS)
+        examine_nvrtc(sts_cuda_probe());
     if (depth == STS_EXAMINE_AND_TEST && has_gpu)
         sts_self_test_run();
     return EXIT_SUCCESS;

@@ -60,6 +60,7 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
                                                   self,
                                                   free_launch,
                                                   pointers,
-                                                  (int)n_pointers},
+                                                  (int)n_pointers,
+ kernel->allowed_shared_bytes},
                               stream);
 }

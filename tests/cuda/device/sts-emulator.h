@@ -25,6 +25,7 @@ typedef struct {
     void (*call)(void *const *arguments);
     int n_parameters;
     const StsEmulatedParameter *parameters;
+    size_t allowed_shared_bytes; /* if it has asked for more than the usual */
 } StsEmulatedKernel;
 
 /* Of the running thread. */

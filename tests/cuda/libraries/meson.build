@@ -16,6 +16,28 @@ foreach name, header : {'cublas': 'cublas_v2.h', 'cusolver': 'cusolverDn.h'}
     link_args: '-Wl,-Bsymbolic',
   )
 endforeach
+
+# The stand-in driver has an emulator of its own, to which it links the kernels that it compiles.
+host_compiler = meson.get_compiler('cpp').cmd_array() + toolkit_includes + [
+  '-std=c++17',
+  '-shared',
+  '-fPIC',
+  '-w',
+  '-I' + meson.project_source_root(),
+  '-include',
+  meson.current_source_dir() / '../device/sts-user-shim.h',
+]
+if get_option('b_sanitize') != 'none'
+  host_compiler += '-fsanitize=' + get_option('b_sanitize')
+endif
+standin_libraries += shared_library(
+  'sts-standin-driver',
+  'sts-standin-driver.c',
+  emulator_sources,
+  c_args: '-DSTS_HOST_COMPILER="@0@"'.format('\t'.join(host_compiler)),
+  dependencies: [standin_cudart_dep, glib, libdl],
+  link_args: '-Wl,-Bsymbolic',
+)
 emulated_uses += declare_dependency(
   compile_args: '-DSTS_LIBRARY_FOLDER="@0@/"'.format(meson.current_build_dir()),
 )

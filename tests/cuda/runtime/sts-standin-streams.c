@@ -132,7 +132,7 @@ static cudaError_t check_launch(const StsStandinKernel *kernel) {
     if (n_threads == 0 || n_threads > 1024 || block[2] > 64 || grid[0] == 0 || grid[1] == 0 ||
         grid[2] == 0 || grid[0] > INT32_MAX || grid[1] > 65535 || grid[2] > 65535)
         return cudaErrorInvalidConfiguration;
-    if (kernel->shared_bytes > 48 << 10)
+    if (kernel->shared_bytes > MAX(kernel->allowed_shared_bytes, 48 << 10))
         return cudaErrorInvalidValue;
     return settings.no_code ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }

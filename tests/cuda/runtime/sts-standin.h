@@ -40,6 +40,7 @@ typedef struct {
     /* Each must be NULL, or point into or just past memory that the current GPU can reach. */
     const void *const *pointers;
     int n_pointers;
+    size_t allowed_shared_bytes; /* if it has asked for more than the usual */
 } StsStandinKernel;
 
 /* As cudaLaunchKernel(), with its checks of the grid, block, shared memory and stream. */

@@ -37,6 +37,7 @@
     <file>torch/cpu/__init__.py</file>
     <file>torch/cpu/amp.py</file>
     <file>torch/cuda/__init__.py</file>
+    <file>torch/cuda/_utils.py</file>
     <file>torch/cuda/amp.py</file>
     <file>torch/cuda/memory.py</file>
     <file>torch/cuda/random.py</file>

@@ -2,6 +2,7 @@
 
 import torch
 from torch import _cuda
+from torch.cuda._utils import _compile_kernel as _compile_kernel
 from torch.cuda.memory import *  # noqa: F403
 from torch.cuda.random import *  # noqa: F403
 from torch.cuda.streams import *  # noqa: F403

@@ -1,0 +1,9 @@
+"""The C module behind torch.cuda._compile_kernel, for the type checker."""
+
+def compile(
+    source: str, name: str, capability: str | None, folders: list[str], options: list[str], /
+) -> object: ...
+def launch(
+    kernel: object, grid: object, block: object, args: tuple[object, ...], shared_bytes: int, /
+) -> None: ...
+def allow_shared(kernel: object, n_bytes: int, /) -> None: ...
