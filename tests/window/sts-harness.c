@@ -176,7 +176,11 @@ static bool has_name(GtkWidget *widget, const char *name) {
 }
 
 static bool has_text(GtkWidget *widget, const char *text) {
-    return GTK_IS_LABEL(widget) && strstr(gtk_label_get_text(GTK_LABEL(widget)), text) != NULL;
+    const char *own = GTK_IS_LABEL(widget) ? gtk_label_get_text(GTK_LABEL(widget))
+                      : GTK_IS_INSCRIPTION(widget)
+                          ? gtk_inscription_get_text(GTK_INSCRIPTION(widget))
+                          : NULL;
+    return own != NULL && strstr(own, text) != NULL;
 }
 
 GtkWidget *sts_harness_find(gpointer root, const char *name) {

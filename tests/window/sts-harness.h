@@ -39,7 +39,7 @@ void sts_harness_settle(StsHarness *self);
 
 /* @name: a widget's name, its id in a .ui file, or the name of its type. */
 GtkWidget *sts_harness_find(gpointer root, const char *name);
-/* The first label whose text contains @text. */
+/* The first label or table cell whose text contains @text. */
 GtkWidget *sts_harness_find_text(gpointer root, const char *text);
 /* A dialog or other window that is transient for the harness's. */
 GtkWindow *sts_harness_find_dialog(StsHarness *self);

@@ -61,6 +61,19 @@ static void trace_launches(Sums *self) {
     }
 }
 
+static bool is_work_within(const Sums *self, int event) {
+    return sts_events_is_work(&self->events, event) &&
+           sts_events_is_within(&self->events, event, self->period);
+}
+
+/* In a gap between kernels, what matters is where the CPU was. */
+static bool has_work(const Sums *self) {
+    for (int event = 0; event < self->events.count; event++)
+        if (is_work_within(self, event) && sts_events_clip(&self->events, event, self->period) > 0)
+            return true;
+    return false;
+}
+
 static void sums_init(Sums *self, const StsRecording *recording, StsPeriod period) {
     *self = (Sums){sts_events_of(recording), period, .groups = sts_groups_new(sizeof(Group)),
                    .works = sts_groups_new(sizeof(StsWork))};
@@ -73,7 +86,8 @@ static void sums_init(Sums *self, const StsRecording *recording, StsPeriod perio
                 (double)sts_events_clip(events, event, period);
     if (events->has_streams)
         trace_launches(self);
-    self->ranks_by_gpu = events->has_streams && sts_times_are_measured(recording, true);
+    self->ranks_by_gpu =
+        events->has_streams && sts_times_are_measured(recording, true) && has_work(self);
 }
 
 static void sums_clear(Sums *self) {
@@ -142,11 +156,6 @@ static void add_loose_work(Sums *self, StsGroupKey key, int event) {
     group->n_launches++;
     self->total += self->ranks_by_gpu ? time : 0;
     sts_time_tally_count(&group->tally, event, time);
-}
-
-static bool is_work_within(const Sums *self, int event) {
-    return sts_events_is_work(&self->events, event) &&
-           sts_events_is_within(&self->events, event, self->period);
 }
 
 static StsReport *new_report(const Sums *self, const char *title, const StsColumn own[3]) {
