@@ -75,19 +75,31 @@ static gboolean lengthen_line(GtkWidget *view, GdkFrameClock *clock, gpointer is
     return G_SOURCE_REMOVE;
 }
 
-/* A text view that meets new text only as it draws changes a scrollbar that is already laid out,
- * which GTK warns of. An edit inside a frame brings that about every time. */
+static double laid_out_width;
+
+static void note_width(GtkAdjustment *sideways) {
+    laid_out_width = gtk_adjustment_get_upper(sideways);
+}
+
+static void check_width(GtkAdjustment *sideways) {
+    g_assert_cmpfloat(gtk_adjustment_get_upper(sideways), ==, laid_out_width);
+}
+
+/* GTK warns if a scrollbar changes between layout and paint, as it would for a key that is handled
+ * at the start of a frame. */
 static void test_edit_within_a_frame(void) {
     g_autoptr(StsHarness) h = sts_harness_new("import torch\n");
     GtkWidget *view = sts_harness_find(h->window, "StsScriptView");
-    for (int i = 0; i < 3; i++) {
-        bool is_done = false;
-        gtk_widget_add_tick_callback(view, lengthen_line, &is_done, NULL);
-        STS_WAIT_UNTIL(is_done);
-        sts_harness_settle(h);
-    }
-    g_assert_cmpfloat(
-        gtk_adjustment_get_upper(gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(view))), >, 600);
+    GtkAdjustment *sideways = gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(view));
+    GdkFrameClock *clock = gtk_widget_get_frame_clock(view);
+    bool is_done = false;
+    gtk_widget_add_tick_callback(view, lengthen_line, &is_done, NULL);
+    gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_LAYOUT);
+    g_object_connect(clock, "swapped-signal-after::layout", note_width, sideways,
+                     "swapped-signal::after-paint", check_width, sideways, NULL);
+    STS_WAIT_UNTIL(is_done);
+    g_signal_handlers_disconnect_by_data(clock, sideways);
+    g_assert_cmpfloat(laid_out_width, >, 1000);
 }
 
 int main(int argc, char **argv) {

@@ -21,6 +21,7 @@ struct _StsScriptView {
     GArray *marks;           /* of StsProblemMark */
     StsLineDiff marks_drift; /* of the shown text from the diagnosed one */
     GHashTable *layouts;     /* a hint's markup → its PangoLayout */
+    GSignalGroup *edits;     /* of whichever buffer is shown */
 };
 
 G_DEFINE_FINAL_TYPE(StsScriptView, sts_script_view, GTK_SOURCE_TYPE_VIEW)
@@ -289,6 +290,14 @@ static void sts_script_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     fill(snapshot, &GRAPHENE_RECT_INIT(0, top, PENDING_BAR_WIDTH, height), green);
 }
 
+/* GtkTextView measures changed text when it is allocated, or else as late as when it is drawn, and
+ * then it moves a scrollbar that has been laid out. So every edit asks for a layout, and of the
+ * ancestors too: a scrollbar that appears while the view alone is allocated leaves them without
+ * one. */
+static void watch_edits(StsScriptView *self) {
+    g_signal_group_set_target(self->edits, gtk_text_view_get_buffer(GTK_TEXT_VIEW(self)));
+}
+
 static void on_selection_changed(StsScriptView *self) { gtk_widget_queue_draw(GTK_WIDGET(self)); }
 
 static void follow_text(StsScriptView *self) {
@@ -355,6 +364,7 @@ void sts_script_view_bind(StsScriptView *self, StsWorkspace *workspace) {
 static void sts_script_view_finalize(GObject *object) {
     StsScriptView *self = STS_SCRIPT_VIEW(object);
     g_clear_object(&self->workspace);
+    g_object_unref(self->edits);
     g_array_unref(self->marks);
     g_hash_table_unref(self->layouts);
     G_OBJECT_CLASS(sts_script_view_parent_class)->finalize(object);
@@ -370,5 +380,9 @@ static void sts_script_view_class_init(StsScriptViewClass *class) {
 static void sts_script_view_init(StsScriptView *self) {
     gtk_widget_set_has_tooltip(GTK_WIDGET(self), TRUE);
     self->marks = g_array_new(FALSE, FALSE, sizeof(StsProblemMark));
+    self->edits = g_signal_group_new(GTK_TYPE_TEXT_BUFFER);
+    g_signal_group_connect_swapped(self->edits, "changed", G_CALLBACK(gtk_widget_queue_resize),
+                                   self);
+    g_signal_connect(self, "notify::buffer", G_CALLBACK(watch_edits), NULL);
     self->layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
 }
