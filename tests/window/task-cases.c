@@ -66,6 +66,7 @@ static void test_silent_bug(void) {
     g_autoptr(StsHarness) h = sts_harness_new("");
     paste(h, script);
     wait_for_text(sts_harness_find(h->window, "StsExplorePage"), "reshape scrambles");
+    g_assert_cmpint(gtk_widget_get_width(h->window->script_pane), >, 500);
     sts_harness_click(
         sts_harness_find_text(sts_harness_find(h->window, "StsExplorePage"), "Debug"));
     StsDiagnosis *diagnosis = sts_diagnosis_of(h->workspace);
@@ -111,7 +112,9 @@ static void test_idle_gpu(void) {
     wait_for_text(findings, "num_workers");
     sts_harness_click(sts_harness_find_text(findings, "Show"));
     wait_for_text(h->window, "In the selected 7.5");
-    wait_for_text(sts_harness_find(h->window, "StsReportView"), "enumerate(DataLoader)");
+    GtkWidget *table = sts_harness_find(h->window, "StsReportView");
+    wait_for_text(table, "enumerate(DataLoader)");
+    wait_for_text(table, "97.2%"); /* 7 ms of the CPU's 7.2 */
 }
 
 void sts_add_task_cases(void) {

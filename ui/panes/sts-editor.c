@@ -1,5 +1,6 @@
 #include "ui/panes/sts-editor.h"
 
+#include "engine/explain/cells/sts-cells.h"
 #include "ui/debug/sts-diagnosis.h"
 #include "ui/lesson/sts-cell-marks.h"
 #include "ui/lesson/sts-paste-handler.h"
@@ -9,11 +10,16 @@
 
 #define ERROR_TAG "sts-error"
 #define SCROLL_MARK "sts-scroll"
+#define LEAST_MEASURED_LINES 25
+#define MAX_MEASURED_LINES 2000
+#define MAX_COLUMNS 100
+#define MARGIN_COLUMNS 20 /* for line numbers and a hint */
 
 struct _StsEditor {
     StsPane parent;
     GtkTextView *view;
     int cursor_line;
+    double page_height;
     bool editing;          /* the cursor is moving because the text changes */
     bool recording_is_new; /* the selection is changing because a run ended */
     bool follows_mark;     /* the user has not moved since the editor last scrolled by itself */
@@ -58,6 +64,29 @@ static void load_language_soon(StsEditor *self) {
         self->language_source = g_timeout_add_full(G_PRIORITY_LOW, 50, load_language, self, NULL);
 }
 
+int sts_editor_measure_code(StsEditor *self) {
+    g_auto(GStrv) lines =
+        g_strsplit(sts_workspace_get_text(get_workspace(self)), "\n", MAX_MEASURED_LINES);
+    int counts[MAX_COLUMNS + 1] = {0}, n_lines = 0, columns = MAX_COLUMNS;
+    for (char **line = lines; *line != NULL; line++) {
+        if (sts_line_is_cell_marker(*line))
+            return 0;
+        char first = (*line)[strspn(*line, " \t")];
+        if (first != '\0' && first != '#') {
+            counts[MIN(g_utf8_strlen(*line, -1), MAX_COLUMNS)]++;
+            n_lines++;
+        }
+    }
+    if (n_lines < LEAST_MEASURED_LINES)
+        return 0;
+    for (int n_longer = counts[columns]; n_longer * 8 < n_lines;)
+        n_longer += counts[--columns];
+    g_autoptr(PangoLayout) digit = gtk_widget_create_pango_layout(GTK_WIDGET(self->view), "0");
+    int width;
+    pango_layout_get_size(digit, &width, NULL);
+    return PANGO_PIXELS(width * (columns + MARGIN_COLUMNS));
+}
+
 static void scroll_to_line(StsEditor *self, int line) {
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
     GtkTextIter iter;
@@ -67,11 +96,26 @@ static void scroll_to_line(StsEditor *self, int line) {
     self->follows_mark = true;
 }
 
+/* If it was in the @lost pixels at the bottom. */
+static void keep_cursor_in_view(StsEditor *self, GtkAdjustment *scroll, double lost) {
+    GdkRectangle cursor;
+    gtk_text_view_get_cursor_locations(self->view, NULL, &cursor, NULL);
+    double below =
+        cursor.y - gtk_adjustment_get_value(scroll) - gtk_adjustment_get_page_size(scroll);
+    if (below > -cursor.height && below < lost)
+        gtk_text_view_scroll_mark_onscreen(
+            self->view, gtk_text_buffer_get_insert(gtk_text_view_get_buffer(self->view)));
+}
+
 /* The panes below grow with a run's results, after the editor has scrolled to its line. */
-static void on_height_changed(StsEditor *self) {
+static void on_height_changed(StsEditor *self, GtkAdjustment *scroll) {
+    double lost = self->page_height - gtk_adjustment_get_page_size(scroll);
+    self->page_height = gtk_adjustment_get_page_size(scroll);
     GtkTextMark *mark = gtk_text_buffer_get_mark(gtk_text_view_get_buffer(self->view), SCROLL_MARK);
     if (self->follows_mark && mark != NULL)
         gtk_text_view_scroll_to_mark(self->view, mark, 0.15, FALSE, 0, 0);
+    else if (lost > 0 && gtk_widget_is_focus(GTK_WIDGET(self->view)))
+        keep_cursor_in_view(self, scroll, lost);
 }
 
 static gboolean on_event(StsEditor *self, GdkEvent *event) {

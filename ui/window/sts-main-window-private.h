@@ -38,6 +38,9 @@ struct _StsMainWindow {
     char *engine_title;      /* (nullable): of "Your PyTorch" as it is set up now */
     guint present_source;
     int script_width; /* as the user wants it */
+    int code_width;   /* what the script would need, until the user sizes the pane */
+    int n_lines;
+    bool is_sized_by_hand;
 };
 
 /* Adds the "win." actions, and keeps them enabled only where they apply. */

@@ -21,6 +21,8 @@
 /* From here on the script needs the height more than the list of tensors does. */
 #define LONG_SCRIPT_LINES 40
 #define INSPECTOR_WIDTH 290
+#define ROOMY_PAGE_WIDTH 540
+#define PASTED_LINES 5
 /* Beside a folded pane, so that a click there can put it away. */
 #define FOLDED_MARGIN 24
 
@@ -82,7 +84,21 @@ static void fit_script_pane(StsMainWindow *self, int width) {
                : width < INSPECTOR_FOLDS_BELOW
                    ? width - LEAST_WIDTH - FOLDED_MARGIN
                    : width - LEAST_WIDTH - FOLDED_MARGIN - INSPECTOR_WIDTH;
-    gtk_widget_set_size_request(self->script_pane, MIN(self->script_width, room), -1);
+    int spare = width - INSPECTOR_WIDTH - ROOMY_PAGE_WIDTH;
+    int wanted = MAX(self->script_width, MIN(self->code_width, spare));
+    gtk_widget_set_size_request(self->script_pane, MIN(wanted, room), -1);
+}
+
+/* The pane is made for short lines. A model that is opened or pasted would lose its line ends, and
+ * with them its shape hints. Typing changes nothing, so that the pane holds still. */
+static void make_room_for_code(StsMainWindow *self) {
+    int n_before = self->n_lines;
+    self->n_lines =
+        gtk_text_buffer_get_line_count(GTK_TEXT_BUFFER(sts_workspace_get_buffer(self->workspace)));
+    if (ABS(self->n_lines - n_before) < PASTED_LINES || self->is_sized_by_hand)
+        return;
+    self->code_width = sts_editor_measure_code(STS_EDITOR(self->editor));
+    gtk_widget_queue_allocate(GTK_WIDGET(self));
 }
 
 static void sts_main_window_size_allocate(GtkWidget *widget, int width, int height, int baseline) {
@@ -108,8 +124,10 @@ static void sts_main_window_measure(GtkWidget *widget, GtkOrientation orientatio
 }
 
 void sts_main_window_widen_script(StsMainWindow *self, double pixels) {
-    /* The divider moves with the pointer, so the pixels is from where it now is. */
+    /* The divider moves with the pointer, so the offset is from where it now is. */
     int width = gtk_widget_get_width(self->script_pane) + (int)pixels;
+    self->is_sized_by_hand = true;
+    self->code_width = 0;
     self->script_width = CLAMP(width, LEAST_SCRIPT_WIDTH, MOST_SCRIPT_WIDTH);
     fit_script_pane(self, gtk_widget_get_width(GTK_WIDGET(self)));
 }
@@ -221,6 +239,7 @@ StsMainWindow *sts_main_window_new(GtkApplication *application, StsSession *sess
     g_signal_connect_object(sts_explore_page_get_canvas(self->explore), "element-shown",
                             G_CALLBACK(sts_inspector_show_element), self->inspector,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_swapped(self->workspace, "text-changed", G_CALLBACK(make_room_for_code), self);
     add_builder(self);
     sts_main_window_add_pages(self);
     sts_main_window_add_actions(self);
