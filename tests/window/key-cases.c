@@ -9,6 +9,8 @@
     "import torch\nx = torch.ones(2, 3, 4)\nbig = torch.ones(3, 90, 90)\n"                         \
     "a, b = x.unbind(0)\ny = torch.nn.Linear(4, 2)(x)\n"
 
+#define COMPLAIN(...) (g_test_message(__VA_ARGS__), g_test_fail())
+
 static const GdkModifierType modifiers[] = {0, GDK_SHIFT_MASK, GDK_CONTROL_MASK, GDK_ALT_MASK};
 static const guint named_keys[] = {
     GDK_KEY_Left,   GDK_KEY_Right,     GDK_KEY_Up,      GDK_KEY_Down,         GDK_KEY_Home,
@@ -16,7 +18,7 @@ static const guint named_keys[] = {
     GDK_KEY_Insert, GDK_KEY_Return,    GDK_KEY_Tab,     GDK_KEY_ISO_Left_Tab, GDK_KEY_Escape};
 
 static char *name_key(guint key, GdkModifierType held) {
-    if (key >= '1' && key <= '9' && held == 0)
+    if (key >= '1' && key <= '9' && (held & ~GDK_SHIFT_MASK) == 0)
         return g_strdup("1...9");
     if (key == GDK_KEY_ISO_Left_Tab)
         return g_strdup("<Shift>Tab");
@@ -66,7 +68,7 @@ static void compare_with_list(const char *type, GHashTable *given) {
         for (char **key = keys; *key != NULL; key++) {
             g_hash_table_add(listed, g_strdup(*key));
             if (!g_hash_table_contains(taken, *key))
-                g_test_fail_printf("%s does not take %s", type, *key);
+                COMPLAIN("%s does not take %s", type, *key);
         }
     }
     g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(taken, NULL);
@@ -75,7 +77,7 @@ static void compare_with_list(const char *type, GHashTable *given) {
         bool shift_is_ignored =
             g_str_has_prefix(*key, "<Shift>") && g_hash_table_contains(taken, bare);
         if (!g_hash_table_contains(listed, *key) && !shift_is_ignored)
-            g_test_fail_printf("%s takes %s, which is not listed", type, *key);
+            COMPLAIN("%s takes %s, which is not listed", type, *key);
     }
 }
 
@@ -166,7 +168,7 @@ static void check_actions(StsHarness *h) {
             for (char **key = keys; *key != NULL && group->widget == NULL; key++)
                 g_assert_true(g_hash_table_add(used, g_strdup(*key)));
             if (row->action != NULL && !has_action(h, row->action))
-                g_test_fail_printf("there is no action %s", row->action);
+                COMPLAIN("there is no action %s", row->action);
             n_listed += row->action != NULL;
         }
     }
@@ -176,15 +178,19 @@ static void check_actions(StsHarness *h) {
 
 static void assert_focus_in(StsHarness *h, const char *keys, const char *part) {
     sts_harness_press(keys);
+    sts_harness_settle(h);
     GtkWidget *pane = sts_harness_find(h->window, part);
-    STS_WAIT_UNTIL(gtk_widget_get_state_flags(pane) & GTK_STATE_FLAG_FOCUS_WITHIN);
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(h->window));
+    if (focus != pane && (focus == NULL || !gtk_widget_is_ancestor(focus, pane)))
+        COMPLAIN("%s went to %s, not into %s", keys,
+                 focus != NULL ? gtk_widget_get_name(focus) : "nothing", part);
 }
 
 static void test_keys_of_the_window(void) {
     g_autoptr(StsHarness) h = sts_harness_new("import torch\nx = torch.ones(2, 3)\n");
     assert_focus_in(h, "F6", "StsTensorList");
     assert_focus_in(h, "F6", "StsCanvas");
-    assert_focus_in(h, "Tab Tab Tab", "StsStepBar");
+    assert_focus_in(h, "Tab Tab", "StsStepBar");
     assert_focus_in(h, "F6", "StsInspector");
     assert_focus_in(h, "F6", "StsHeader");
     assert_focus_in(h, "F6", "StsEditor");
@@ -192,12 +198,12 @@ static void test_keys_of_the_window(void) {
     assert_focus_in(h, "alt+2", "StsDebugPage");
     assert_focus_in(h, "alt+1", "StsCanvas");
 
-    GtkWidget *caption = sts_harness_find(h->window, "position");
-    int width = gtk_widget_get_height(caption);
+    GtkWidget *label = sts_harness_find(h->window, "position");
+    int height = gtk_widget_get_height(label);
     sts_harness_press("ctrl+plus ctrl+plus ctrl+plus");
-    STS_WAIT_UNTIL(gtk_widget_get_height(caption) > width);
+    STS_WAIT_UNTIL(gtk_widget_get_height(label) > height);
     sts_harness_press("ctrl+0");
-    STS_WAIT_UNTIL(gtk_widget_get_height(caption) == width);
+    STS_WAIT_UNTIL(gtk_widget_get_height(label) == height);
 
     sts_harness_press("ctrl+question");
     STS_WAIT_UNTIL(sts_harness_find_dialog(h) != NULL);

@@ -18,7 +18,7 @@ c_tests += [
 foreach name : ['window', 'window-files', 'window-choosers', 'window-debug', 'window-own-work']
   c_tests += {
     'name': name,
-    'sources': files('test-@0@.c'.format(name)),
+    'sources': files('test-@0@.c'.format(name), name == 'window-own-work' ? '../remote/sts-sshd.c' : []),
     'dependencies': [harness_dep],
     'depends': [worker_exe, schemas],
     'display': true,

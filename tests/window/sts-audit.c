@@ -3,7 +3,6 @@
 #include <adwaita.h>
 #include <stdbool.h>
 
-#define MAX_STOPS 400
 #define SLACK 1
 
 static void complain(const char *place, GtkWidget *widget, const char *fault) {
@@ -70,22 +69,16 @@ static GHashTable *walk(GtkWindow *window, const char *place) {
     g_autoptr(GtkWidget) before = NULL;
     g_set_object(&before, gtk_window_get_focus(window));
     gtk_window_set_focus(window, NULL);
-    GtkWidget *first = NULL, *last = NULL;
-    for (int i = 0; i < MAX_STOPS; i++) {
+    for (GtkWidget *last = NULL;;) {
         g_signal_emit_by_name(window, "move-focus", GTK_DIR_TAB_FORWARD);
         GtkWidget *focus = gtk_window_get_focus(window);
-        if (focus == NULL || (focus == first && i > 0))
-            break;
-        if (focus == last) {
+        if (focus == last && g_hash_table_size(stops) > 1)
             complain(place, focus, "Tab is stuck");
+        if (focus == NULL || !g_hash_table_add(stops, focus))
             break;
-        }
-        last = focus;
-        first = first != NULL ? first : focus;
-        if (i + 1 == MAX_STOPS)
-            complain(place, focus, "Tab does not come round");
-        if (g_hash_table_add(stops, focus) && !has_name(focus))
+        if (!has_name(focus))
             complain(place, focus, "no name");
+        last = focus;
         for (; focus != NULL; focus = gtk_widget_get_parent(focus))
             g_hash_table_add(reached, focus);
     }

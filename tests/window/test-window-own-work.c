@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "tests/remote/sts-sshd.h"
 #include "tests/window/sts-harness.h"
 #include "tests/window/sts-scratch.h"
 #include "ui/window/sts-main-window-private.h"
@@ -58,6 +59,41 @@ static void test_your_pytorch(void) {
     sts_workspace_stop(harness->workspace);
     g_assert_cmpint(sts_recording_get_ending(sts_workspace_get_outcome(harness->workspace)), ==,
                     STS_ENDING_STOPPED);
+}
+
+static void test_host_in(GtkWindow *dialog, const char *host, const char *answer) {
+    sts_harness_click(sts_harness_find(dialog, "host"));
+    sts_harness_press("ctrl+a");
+    sts_harness_type(host);
+    g_signal_emit_by_name(sts_harness_find(dialog, "test"), "clicked");
+    STS_WAIT_UNTIL(sts_harness_find_text(dialog, answer) != NULL);
+}
+
+static void test_host(void) {
+    g_autofree char *path = g_strdup(g_getenv("PATH"));
+    g_autoptr(StsSshd) sshd = sts_sshd_start();
+    if (sshd == NULL) {
+        g_test_skip("OpenSSH is not installed");
+        return;
+    }
+    g_autoptr(StsHarness) harness = sts_harness_new(
+        "import os, torch\nprint(torch.__version__, 'SSH_CONNECTION' in os.environ)\n");
+    gtk_widget_activate_action(GTK_WIDGET(harness->window), "win.set-up-pytorch", NULL);
+    STS_WAIT_UNTIL(sts_harness_find_dialog(harness) != NULL);
+    GtkWindow *dialog = sts_harness_find_dialog(harness);
+    sts_harness_focus(dialog);
+    test_host_in(dialog, "locked", "locked refused the login");
+    sts_harness_shoot(harness, "host-refuses");
+    test_host_in(dialog, "gpu", "PyTorch 2.0.0+none");
+    sts_harness_shoot(harness, "host-answers");
+    g_signal_emit_by_name(sts_harness_find(dialog, "accept"), "clicked");
+    sts_harness_focus(harness->window);
+    sts_harness_press("ctrl+Return");
+    STS_WAIT_UNTIL(g_str_equal(get_output(harness), "2.0.0+none True\n"));
+    sts_harness_settle(harness);
+    g_assert_nonnull(sts_harness_find_text(sts_harness_find(harness->window, "device"), "gpu"));
+    sts_harness_shoot(harness, "host-ran");
+    g_setenv("PATH", path, TRUE);
 }
 
 /* @last: the final byte, which is the one element of head.bias. */
@@ -154,6 +190,7 @@ int main(int argc, char **argv) {
     g_unsetenv("CONDA_PREFIX");
     sts_harness_init(&argc, &argv);
     g_test_add_func("/own-work/your-pytorch", test_your_pytorch);
+    g_test_add_func("/own-work/host", test_host);
     g_test_add_func("/own-work/tensor-file", test_tensor_file);
     g_test_add_func("/own-work/load-and-export", test_load_and_export);
     g_test_add_func("/own-work/checkpoint-against-model", test_checkpoint_against_model);

@@ -62,6 +62,7 @@ static GtkWidget *make_entry(Arg *self) {
                      self->param->default_text, "tooltip-text", get_hint(self->param), "hexpand",
                      TRUE, "width-chars", 6, "activates-default", TRUE, NULL);
     gtk_widget_add_css_class(self->control, "monospace");
+    sts_widget_set_label(self->control, self->param->name);
     g_signal_connect(self->control, "changed", G_CALLBACK(on_typed), self);
     return self->control;
 }

@@ -147,6 +147,7 @@ static void jump(StsDebugPage *self, GtkWidget *button) {
 static GtkWidget *add_jump(StsDebugPage *self, GtkWidget *bar, const char *label) {
     GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "margin-start", 6,
                                      "tooltip-text", _("Show in Explore"), NULL);
+    gtk_widget_add_css_class(button, "jump");
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(jump), self);
     return sts_box_add(bar, button);
 }

@@ -62,7 +62,7 @@ static const StsShortcut diagram_keys[] = {
     {N_("Edit the cell"), "Return"},
     {N_("Change slice"), "bracketleft bracketright"},
     {N_("From the cells to the sizes, and back"), "Tab <Shift>Tab"},
-    {N_("Move the focused axis"), "<Alt>Left <Alt>Right"},
+    {N_("Move the focused axis"), "<Alt>Left <Alt>Right <Alt>Up <Alt>Down"},
     {N_("Zoom in, out or to fit"), "plus minus 0"},
     {N_("Next colouring of a large tensor"), "v"},
     {N_("Next result of the step"), "o"},
