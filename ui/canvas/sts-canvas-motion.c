@@ -90,10 +90,16 @@ void sts_canvas_depart(StsCanvas *self, const StsSubject *next) {
 static void take_transition(StsCanvas *self, StsTransition *transition, double height) {
     drop_transition(&self->motion);
     self->motion.transition = transition;
-    StsRect area = {0, 0, gtk_widget_get_width(GTK_WIDGET(self)) / self->zoom, height};
-    for (int side = 0; side < 2; side++)
-        self->motion.backdrops[side] =
-            sts_canvas_render_pixels(self, sts_transition_get_backdrop(transition, side), area);
+    self->motion.backdrop_area =
+        (StsRect){0, 0, gtk_widget_get_width(GTK_WIDGET(self)) / self->zoom, height};
+}
+
+static void append_backdrop(StsCanvas *self, GtkSnapshot *snapshot, int side) {
+    StsMotion *motion = &self->motion;
+    if (motion->backdrops[side] == NULL)
+        motion->backdrops[side] = sts_canvas_render_pixels(
+            self, sts_transition_get_backdrop(motion->transition, side), motion->backdrop_area);
+    gtk_snapshot_append_node(snapshot, motion->backdrops[side]);
 }
 
 static unsigned sum_versions(StsCanvas *self) {
@@ -161,10 +167,12 @@ bool sts_canvas_snapshot_transition(StsCanvas *self, GtkSnapshot *snapshot) {
 
     double blend = sts_transition_get_blend(motion->transition, motion->time);
     if (blend < 1)
-        gtk_snapshot_append_node(snapshot, motion->backdrops[0]);
-    gtk_snapshot_push_opacity(snapshot, blend);
-    gtk_snapshot_append_node(snapshot, motion->backdrops[1]);
-    gtk_snapshot_pop(snapshot);
+        append_backdrop(self, snapshot, 0);
+    if (blend > 0) {
+        gtk_snapshot_push_opacity(snapshot, blend);
+        append_backdrop(self, snapshot, 1);
+        gtk_snapshot_pop(snapshot);
+    }
     g_autoptr(StsDrawing) frame = sts_drawing_new();
     sts_transition_draw(motion->transition, motion->time, frame);
     g_autoptr(GskRenderNode) pieces = sts_canvas_render_overlay(self, frame, NULL);

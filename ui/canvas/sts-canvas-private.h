@@ -10,7 +10,8 @@ typedef struct {
     StsDrawing *departure; /* the picture that was left, until the next frame starts from it */
     double departure_zoom, departure_height;
     StsTransition *transition;
-    GskRenderNode *backdrops[2];
+    GskRenderNode *backdrops[2]; /* each is painted when it first shows */
+    StsRect backdrop_area;
     double time;
     bool is_backward;
     unsigned version;       /* of the scene that it leads to */

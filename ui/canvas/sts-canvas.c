@@ -11,6 +11,7 @@
 #define DIMMED_OPACITY 0.45
 /* Beyond this a scene is not kept as pixels; only a tensor of dozens of axes gets there. */
 #define MAX_CACHED_SIDE 8192
+#define MAX_REPLAYED_ITEMS 150
 
 G_DEFINE_FINAL_TYPE(StsCanvas, sts_canvas, GTK_TYPE_WIDGET)
 
@@ -99,35 +100,55 @@ void sts_canvas_announce(StsCanvas *self) {
         GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, caption != NULL ? caption : "", -1);
 }
 
-static void paint_still(const StsDrawing *drawing, double zoom, cairo_t *cr) {
-    cairo_scale(cr, zoom, zoom);
-    sts_colour_use(sts_current_palette()->canvas, cr);
-    cairo_paint(cr);
-    sts_drawing_paint(drawing, NULL, cr);
+typedef struct {
+    const StsDrawing *drawing, *under;
+    graphene_rect_t bounds; /* in the widget's pixels */
+    bool is_opaque;         /* it lies on the background */
+} Layer;
+
+static void paint_layer(StsCanvas *self, const Layer *layer, cairo_t *cr) {
+    cairo_scale(cr, self->zoom, self->zoom);
+    if (layer->is_opaque) {
+        sts_colour_use(sts_current_palette()->canvas, cr);
+        cairo_paint(cr);
+    }
+    sts_drawing_paint(layer->drawing, layer->under, cr);
 }
 
-/* As pixels, since a cairo node would otherwise replay every cell for every frame. */
-GskRenderNode *sts_canvas_render_pixels(StsCanvas *self, const StsDrawing *drawing, StsRect area) {
-    double zoom = self->zoom;
+/* A cairo node records what is painted, and plays it again for every frame. That is slower than
+ * keeping the pixels for all but a few items. */
+static GskRenderNode *render_layer(StsCanvas *self, const Layer *layer) {
     int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
-    int width = (int)ceil(area.width * zoom), height = (int)ceil(area.height * zoom);
-    GskRenderNode *node = gsk_cairo_node_new(&GRAPHENE_RECT_INIT(0, 0, width, height));
+    graphene_point_t origin = layer->bounds.origin;
+    int width = (int)layer->bounds.size.width, height = (int)layer->bounds.size.height;
+    GskRenderNode *node = gsk_cairo_node_new(&layer->bounds);
     cairo_t *cr = gsk_cairo_node_get_draw_context(node);
-    if (MAX(width, height) > MAX_CACHED_SIDE / scale) {
-        paint_still(drawing, zoom, cr);
+    if (MAX(width, height) > MAX_CACHED_SIDE / scale ||
+        (!layer->is_opaque && layer->drawing->items->len <= MAX_REPLAYED_ITEMS)) {
+        paint_layer(self, layer, cr);
     } else {
         cairo_surface_t *image =
-            cairo_image_surface_create(CAIRO_FORMAT_RGB24, width * scale, height * scale);
+            cairo_image_surface_create(layer->is_opaque ? CAIRO_FORMAT_RGB24 : CAIRO_FORMAT_ARGB32,
+                                       width * scale, height * scale);
         cairo_surface_set_device_scale(image, scale, scale);
         cairo_t *on_image = cairo_create(image);
-        paint_still(drawing, zoom, on_image);
+        cairo_translate(on_image, -origin.x, -origin.y);
+        paint_layer(self, layer, on_image);
         cairo_destroy(on_image);
-        cairo_set_source_surface(cr, image, 0, 0);
+        cairo_set_source_surface(cr, image, origin.x, origin.y);
         cairo_paint(cr);
         cairo_surface_destroy(image);
     }
     cairo_destroy(cr);
     return node;
+}
+
+GskRenderNode *sts_canvas_render_pixels(StsCanvas *self, const StsDrawing *drawing, StsRect area) {
+    double zoom = self->zoom;
+    return render_layer(
+        self, &(Layer){drawing, NULL,
+                       GRAPHENE_RECT_INIT(0, 0, ceil(area.width * zoom), ceil(area.height * zoom)),
+                       true});
 }
 
 /* No larger than what it holds, so that GTK repaints no more of the window than that. */
@@ -138,14 +159,11 @@ GskRenderNode *sts_canvas_render_overlay(StsCanvas *self, const StsDrawing *draw
     if (bounds.width <= 0)
         return NULL;
     bounds = sts_rect_grow(bounds, 2, 2);
-    GskRenderNode *node = gsk_cairo_node_new(
-        &GRAPHENE_RECT_INIT(floor(bounds.x * zoom), floor(bounds.y * zoom),
-                            ceil(bounds.width * zoom) + 1, ceil(bounds.height * zoom) + 1));
-    cairo_t *cr = gsk_cairo_node_get_draw_context(node);
-    cairo_scale(cr, zoom, zoom);
-    sts_drawing_paint(drawing, under, cr);
-    cairo_destroy(cr);
-    return node;
+    return render_layer(self,
+                        &(Layer){drawing, under,
+                                 GRAPHENE_RECT_INIT(floor(bounds.x * zoom), floor(bounds.y * zoom),
+                                                    ceil(bounds.width * zoom) + 1,
+                                                    ceil(bounds.height * zoom) + 1)});
 }
 
 static void refresh_nodes(StsCanvas *self, const StsScene *scene) {

@@ -39,6 +39,7 @@ scene_lib = static_library(
     'sts-raster.c',
     'sts-scene.c',
     'sts-slides.c',
+    'sts-stamps.c',
     'sts-strip.c',
     'sts-subject.c',
     'sts-tensor-scene-focus.c',

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "ui/scene/sts-drawing.h"
+#include "ui/scene/sts-stamps.h"
 
 #define HEAD_LENGTH 7.0
 #define HEAD_HALF_WIDTH 3.6
@@ -28,23 +29,62 @@ static void stroke(cairo_t *cr, const StsItem *item) {
     cairo_stroke(cr);
 }
 
-static void paint_box(cairo_t *cr, const StsItem *item) {
-    if (item->fill.alpha > 0) {
-        trace_rounded(cr, item->box, item->radius);
-        sts_colour_use(item->fill, cr);
+static void trace_outline(cairo_t *cr, const StsStampShape *shape) {
+    double inset = shape->line_width / 2;
+    trace_rounded(cr, sts_rect_grow(shape->box, -inset, -inset), shape->radius - inset);
+}
+
+static void paint_shape(cairo_t *cr, const StsStampShape *shape) {
+    trace_outline(cr, shape);
+    if (shape->line_width == 0) {
         cairo_fill(cr);
+        return;
     }
-    if (item->stroke.alpha > 0) {
-        double inset = item->line_width / 2;
-        trace_rounded(cr, sts_rect_grow(item->box, -inset, -inset), item->radius - inset);
+    cairo_set_dash(cr, NULL, 0, 0);
+    cairo_set_line_width(cr, shape->line_width);
+    cairo_stroke(cr);
+}
+
+static void paint_box(cairo_t *cr, const StsItem *item, StsStamps *stamps) {
+    StsStampShape outline = {item->box, item->radius, item->line_width};
+    if (item->fill.alpha > 0) {
+        sts_colour_use(item->fill, cr);
+        sts_stamps_paint(stamps, cr, (StsStampShape){item->box, item->radius}, paint_shape);
+    }
+    if (item->stroke.alpha <= 0 || item->line_width <= 0)
+        return;
+    if (item->dashed) {
+        trace_outline(cr, &outline);
         stroke(cr, item);
+    } else {
+        sts_colour_use(item->stroke, cr);
+        sts_stamps_paint(stamps, cr, outline, paint_shape);
     }
+}
+
+/* Returns: (nullable): all of @layout, if it is one plain run as a cell's number is. */
+static PangoGlyphItem *get_only_run(PangoLayout *layout) {
+    const GSList *lines = pango_layout_get_lines_readonly(layout);
+    const GSList *runs = lines->next == NULL ? ((PangoLayoutLine *)lines->data)->runs : NULL;
+    PangoGlyphItem *run = runs != NULL && runs->next == NULL ? runs->data : NULL;
+    bool is_plain = run != NULL && run->item->analysis.extra_attrs == NULL && run->y_offset == 0 &&
+                    pango_layout_get_alignment(layout) == PANGO_ALIGN_LEFT;
+    return is_plain ? run : NULL;
 }
 
 static void paint_text(cairo_t *cr, const StsItem *item) {
     /* A baseline between two pixels would blur the glyphs. */
     double baseline = pango_units_to_double(pango_layout_get_baseline(item->text.layout));
     sts_colour_use(item->fill, cr);
+    /* Bare glyphs are quicker, but a document must keep its text. */
+    bool is_pixels = cairo_surface_get_type(cairo_get_target(cr)) == CAIRO_SURFACE_TYPE_IMAGE;
+    PangoGlyphItem *run = is_pixels && !item->text.upright ? get_only_run(item->text.layout) : NULL;
+    if (run != NULL) {
+        cairo_move_to(cr, round(item->box.x), round(item->box.y - item->text.top + baseline));
+        pango_cairo_show_glyph_string(cr, run->item->analysis.font, run->glyphs);
+        cairo_new_path(cr);
+        return;
+    }
     if (!item->text.upright) {
         cairo_move_to(cr, round(item->box.x),
                       round(item->box.y - item->text.top + baseline) - baseline);
@@ -178,13 +218,15 @@ static void paint_funnel(cairo_t *cr, const StsItem *item) {
 
 void sts_drawing_paint(const StsDrawing *self, const StsDrawing *under, cairo_t *cr) {
     static void (*const painters[])(cairo_t *, const StsItem *) = {
-        [STS_ITEM_BOX] = paint_box,     [STS_ITEM_TEXT] = paint_text,
-        [STS_ITEM_CURVE] = paint_curve, [STS_ITEM_ICON] = paint_icon,
-        [STS_ITEM_IMAGE] = paint_image, [STS_ITEM_FUNNEL] = paint_funnel,
+        [STS_ITEM_TEXT] = paint_text,     [STS_ITEM_CURVE] = paint_curve,
+        [STS_ITEM_ICON] = paint_icon,     [STS_ITEM_IMAGE] = paint_image,
+        [STS_ITEM_FUNNEL] = paint_funnel,
     };
     cairo_save(cr);
     cairo_new_path(cr);
     cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+    g_auto(StsStamps) stamps;
+    sts_stamps_init(&stamps, cr);
     for (guint i = 0; i < self->items->len; i++) {
         const StsItem *item = sts_drawing_item(self, i);
         bool is_clipped = item->kind == STS_ITEM_CURVE && item->curve.avoids_text;
@@ -194,7 +236,10 @@ void sts_drawing_paint(const StsDrawing *self, const StsDrawing *under, cairo_t 
             if (under != NULL)
                 clip_out_texts(cr, under, item->box);
         }
-        painters[item->kind](cr, item);
+        if (item->kind == STS_ITEM_BOX)
+            paint_box(cr, item, &stamps);
+        else
+            painters[item->kind](cr, item);
         if (is_clipped)
             cairo_restore(cr);
     }

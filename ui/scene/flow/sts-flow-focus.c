@@ -162,6 +162,20 @@ double sts_flow_measure_panel(const StsFlowScene *self) {
     return plan.heights[0] + plan.heights[1] + plan.heights[2] + 2 * plan.padding;
 }
 
+/* Laying out a text that must be cut is slow, and most that are tried are far too long. */
+static StsText try_line(const StsPen *pen, StsFont font, const char *markup, double width,
+                        int n_lines, bool is_last_try) {
+    int n_marks = 0; /* in ASCII, whose width is known; a space may vanish where a line breaks */
+    for (const char *at = markup; *at != '\0'; at++) {
+        n_marks += *at != '<' && (g_ascii_isgraph(*at) || (*at == ' ' && n_lines == 1));
+        const char *end = *at == '<' ? strchr(at, '>') : *at == '&' ? strchr(at, ';') : NULL;
+        at = end != NULL ? end : at;
+    }
+    if (!is_last_try && n_marks * sts_pen_text(pen, font, "0", 0).width > width * n_lines)
+        return (StsText){.is_cut = true};
+    return sts_pen_markup(pen, font, markup, width, n_lines);
+}
+
 static void draw_panel(StsFlowScene *self, const StsPen *pen, const Lit *lit, bool is_in_view) {
     static const int term_counts[] = {16, 10, 7, 5, 4, 3, 2, 1};
     PanelPlan plan = plan_panel(self);
@@ -171,11 +185,13 @@ static void draw_panel(StsFlowScene *self, const StsPen *pen, const Lit *lit, bo
     /* Each line has as many terms as fit it. */
     for (size_t i = 0; i < G_N_ELEMENTS(term_counts) && (texts[0].is_cut || texts[1].is_cut); i++) {
         g_auto(StsFlowWords) words = say(self, lit, term_counts[i]);
+        bool is_shortest = i + 1 == G_N_ELEMENTS(term_counts);
         for (size_t j = 0; j < G_N_ELEMENTS(plan.sizes) && texts[0].is_cut; j++)
-            texts[0] = sts_pen_markup(pen, STS_MONO(plan.sizes[j]), words.headline, area.width,
-                                      plan.n_lines);
+            texts[0] = try_line(pen, STS_MONO(plan.sizes[j]), words.headline, area.width,
+                                plan.n_lines, is_shortest);
         if (texts[1].is_cut)
-            texts[1] = sts_pen_markup(pen, STS_MONO(13), words.detail, area.width, plan.n_lines);
+            texts[1] =
+                try_line(pen, STS_MONO(13), words.detail, area.width, plan.n_lines, is_shortest);
         if (note == NULL)
             note = is_in_view ? g_strdup(words.note)
                               : g_strdup_printf(C_("sentences", "%s %s"), words.note,
