@@ -25,6 +25,8 @@ static guint axis_hovered_signal;
 
 void sts_chip_row_set(StsChipRow *self, StsChipStyle style, int count, const int64_t *numbers,
                       const StsAxis *axes) {
+    /* A new size has the whole window laid out again. */
+    bool keeps_size = self->count == count;
     self->style = style;
     self->count = count;
     for (int i = 0; i < count; i++) {
@@ -32,11 +34,15 @@ void sts_chip_row_set(StsChipRow *self, StsChipStyle style, int count, const int
         g_snprintf(chip->text, sizeof chip->text, "%lld", STS_LL(numbers[i]));
         chip->colour = axes[i].colour;
         int width = (int)ceil(sts_chip_measure(chip->text));
+        keeps_size &= chip->width == MAX(width, LEAST_WIDTH);
         chip->width = MAX(width, LEAST_WIDTH);
     }
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    sts_sizes_text(count, numbers).text, -1);
-    gtk_widget_queue_resize(GTK_WIDGET(self));
+    if (keeps_size)
+        gtk_widget_queue_draw(GTK_WIDGET(self));
+    else
+        gtk_widget_queue_resize(GTK_WIDGET(self));
 }
 
 /* Fills in a box for each chip, and returns the height of all. */

@@ -141,7 +141,9 @@ static void mark_error(StsEditor *self) {
         return;
     GtkTextIter start, end;
     gtk_text_buffer_get_bounds(buffer, &start, &end);
-    gtk_text_buffer_remove_tag(buffer, tag, &start, &end);
+    /* Taking a tag off lays out every line again, even those that never had it. */
+    if (gtk_text_iter_has_tag(&start, tag) || gtk_text_iter_forward_to_tag_toggle(&start, tag))
+        gtk_text_buffer_remove_tag(buffer, tag, &start, &end);
     if (error == NULL || error->span.file != 0 || error->span.line == 0)
         return;
 

@@ -162,7 +162,10 @@ static void show_state(StsExplorePage *self, StsWorkspace *workspace) {
     gtk_widget_set_visible(GTK_WIDGET(self->step_bar), has_steps);
     gtk_widget_set_visible(GTK_WIDGET(self->view_switch), has_steps);
     gtk_widget_set_can_focus(GTK_WIDGET(self->canvas), has_steps);
-    show_start_page(self, !has_steps && sts_workspace_get_outcome(workspace) != NULL);
+    /* A first run that is slow to reach its first step is no reason to lay out every lesson. */
+    StsRecording *outcome = sts_workspace_get_outcome(workspace);
+    bool is_starting = self->start_page == NULL && sts_workspace_is_running(workspace);
+    show_start_page(self, !has_steps && outcome != NULL && !is_starting);
     report_outcome(self, workspace);
 }
 

@@ -3,6 +3,9 @@
 #include "ui/model/sts-digest.h"
 #include "ui/panes/sts-tensor-item.h"
 
+/* How long the selection must rest before the rows that are out of view follow it. */
+#define CATCH_UP_MS 120
+
 /* The list's model holds only placeholders, one to a row. Items look their row up by position, so
  * that a new run changes the text of widgets instead of replacing them. */
 struct _StsTensorList {
@@ -12,7 +15,7 @@ struct _StsTensorList {
     GtkStringList *positions;
     GPtrArray *rows;  /* of StsTensorRow */
     GPtrArray *items; /* of GtkListItem: those bound */
-    guint scroll_tick;
+    guint scroll_tick, catch_up_source;
     StsWrite *write; /* (nullable): of the selected step */
 };
 
@@ -140,6 +143,20 @@ static void scroll_after_layout(StsTensorList *self) {
         gtk_widget_add_tick_callback(widget, on_tick, g_memdup2(&frame, sizeof frame), g_free);
 }
 
+static bool is_in_view(GtkListItem *item) {
+    GtkWidget *row = gtk_widget_get_parent(gtk_list_item_get_child(item));
+    return row == NULL || gtk_widget_get_child_visible(row);
+}
+
+/* The list keeps widgets for up to 200 rows and measures each that changes, though few show. */
+static void catch_up(StsTensorList *self) {
+    if (self->catch_up_source == 0)
+        return;
+    g_clear_handle_id(&self->catch_up_source, g_source_remove);
+    for (guint i = 0; i < self->items->len; i++)
+        show_item(self, self->items->pdata[i]);
+}
+
 static void show_items(StsTensorList *self, StsWorkspace *workspace) {
     int step = sts_workspace_get_step(workspace);
     g_clear_pointer(&self->write, sts_write_free);
@@ -147,8 +164,25 @@ static void show_items(StsTensorList *self, StsWorkspace *workspace) {
         self->write = sts_write_new(sts_workspace_get_recording(workspace), step);
     if (self->write != NULL)
         sts_write_read_values(self->write, sts_workspace_get_values(workspace));
+    g_clear_handle_id(&self->catch_up_source, g_source_remove);
+    bool has_skipped = false;
     for (guint i = 0; i < self->items->len; i++)
-        show_item(self, self->items->pdata[i]);
+        if (is_in_view(self->items->pdata[i]))
+            show_item(self, self->items->pdata[i]);
+        else
+            has_skipped = true;
+    if (has_skipped)
+        self->catch_up_source = g_timeout_add_once(CATCH_UP_MS, (GSourceOnceFunc)catch_up, self);
+}
+
+/* The list scrolls while it is laid out too, when no row may change. */
+static void on_scrolled(StsTensorList *self) {
+    if (self->catch_up_source == 0)
+        return;
+    g_source_remove(self->catch_up_source);
+    self->catch_up_source = g_idle_add_once((GSourceOnceFunc)catch_up, self);
+    g_source_set_priority(g_main_context_find_source_by_id(NULL, self->catch_up_source),
+                          G_PRIORITY_HIGH_IDLE);
 }
 
 static void on_values_changed(StsTensorList *self, StsWorkspace *workspace) {
@@ -171,6 +205,11 @@ static void sts_tensor_list_bound(StsPane *pane, StsWorkspace *workspace) {
     sts_pane_refresh_on(pane, "pending-changed");
 }
 
+static void sts_tensor_list_dispose(GObject *object) {
+    g_clear_handle_id(&STS_TENSOR_LIST(object)->catch_up_source, g_source_remove);
+    G_OBJECT_CLASS(sts_tensor_list_parent_class)->dispose(object);
+}
+
 static void sts_tensor_list_finalize(GObject *object) {
     StsTensorList *self = STS_TENSOR_LIST(object);
     g_ptr_array_unref(self->rows);
@@ -181,6 +220,7 @@ static void sts_tensor_list_finalize(GObject *object) {
 
 static void sts_tensor_list_class_init(StsTensorListClass *class) {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = sts_tensor_list_dispose;
     G_OBJECT_CLASS(class)->finalize = sts_tensor_list_finalize;
     STS_PANE_CLASS(class)->bound = sts_tensor_list_bound;
     STS_PANE_CLASS(class)->refresh = sts_tensor_list_refresh;
@@ -200,6 +240,8 @@ static void sts_tensor_list_init(StsTensorList *self) {
     self->rows = sts_tensor_rows_new(NULL);
     self->items = g_ptr_array_new();
     gtk_widget_init_template(GTK_WIDGET(self));
+    g_signal_connect_object(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->list)),
+                            "value-changed", G_CALLBACK(on_scrolled), self, G_CONNECT_SWAPPED);
     capture(self, gtk_gesture_click_new(), "pressed", G_CALLBACK(on_pressed));
     capture(self, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key_pressed));
 }
