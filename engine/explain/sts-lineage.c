@@ -2,28 +2,47 @@
 
 #include "engine/explain/sts-axis-names.h"
 #include "engine/explain/sts-descent.h"
+#include "engine/record/sts-arena.h"
 
 #define NEEDS_COLOUR (-2)
 #define ALL_COLOURS ((1u << STS_N_AXIS_COLOURS) - 1)
 
+/* All that decides which names a comment gives a tensor's axes. A loop comes by many times. */
+typedef struct {
+    StsSpan span, statement;
+    int rank, is_named;
+} Site;
+
 struct StsLineage {
     StsRecording *recording;
-    GPtrArray *axes; /* an array of StsAxis for each tensor worked out so far */
-    GStringChunk *names;
+    GPtrArray *axes;   /* an array of StsAxis for each tensor worked out so far */
+    StsArena arena;    /* holds those */
+    GHashTable *names; /* by Site: a GStrv, or NULL */
     int n_origins;
 };
+
+static guint site_hash(gconstpointer data) {
+    const Site *site = data;
+    return (((guint)site->span.line * 127 + site->span.column) * 127 + site->span.end_column) * 31 +
+           site->rank;
+}
+
+static gboolean site_equal(gconstpointer a, gconstpointer b) {
+    return memcmp(a, b, sizeof(Site)) == 0;
+}
 
 StsLineage *sts_lineage_new(StsRecording *recording) {
     StsLineage *self = g_rc_box_new0(StsLineage);
     self->recording = sts_recording_ref(recording);
-    self->axes = g_ptr_array_new_with_free_func(g_free);
-    self->names = g_string_chunk_new(256);
+    self->axes = g_ptr_array_new();
+    self->names = g_hash_table_new_full(site_hash, site_equal, g_free, (GDestroyNotify)g_strfreev);
     return self;
 }
 
 static void lineage_clear(gpointer data) {
     StsLineage *self = data;
-    g_string_chunk_free(self->names);
+    g_hash_table_unref(self->names);
+    sts_arena_clear(&self->arena);
     g_ptr_array_unref(self->axes);
     sts_recording_unref(self->recording);
 }
@@ -102,18 +121,33 @@ static int pick_colour(StsLineage *self, const StsAxis *axes, int rank, int dim)
     return __builtin_ctz(untouched != 0 ? untouched : unused);
 }
 
+/* Returns: (transfer none) (nullable) */
+static char **find_names(StsLineage *self, const StsTensorRecord *tensor) {
+    if (tensor->step < 0)
+        return NULL;
+    const StsStep *step = sts_recording_get_step(self->recording, tensor->step);
+    Site site = {step->span, step->statement, tensor->rank, tensor->name != NULL};
+    gpointer names;
+    if (!g_hash_table_lookup_extended(self->names, &site, NULL, &names)) {
+        names = sts_axis_names_find(self->recording, tensor->index);
+        g_hash_table_insert(self->names, g_memdup2(&site, sizeof site), names);
+    }
+    return names;
+}
+
 static StsAxis *work_out(StsLineage *self, const StsTensorRecord *tensor) {
     int rank = tensor->rank;
-    StsAxis *axes = g_new(StsAxis, MAX(rank, 1));
+    StsAxis *axes =
+        sts_arena_take(&self->arena, MAX(rank, 1) * sizeof *axes, _Alignof(StsAxis), NULL);
     for (int dim = 0; dim < rank; dim++)
         axes[dim] = (StsAxis){.from_tensor = -1, .from_dim = -1};
     trace(self, tensor, axes);
 
-    g_auto(GStrv) names = sts_axis_names_find(self->recording, tensor->index);
+    char **names = find_names(self, tensor);
     for (int dim = 0; dim < rank; dim++) {
         inherit(self, tensor, &axes[dim]);
         if (names != NULL && *names[dim] != '\0')
-            axes[dim].name = g_string_chunk_insert_const(self->names, names[dim]);
+            axes[dim].name = names[dim];
     }
     part_namesakes(axes, rank);
     for (int dim = 0; dim < rank; dim++)

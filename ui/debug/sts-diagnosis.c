@@ -238,9 +238,11 @@ static void job_free(gpointer job) {
 
 static void diagnose(GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
     Job *job = data;
+    /* Most runs have neither, and one walk tells that. */
+    bool has_any = sts_find_first_odd(job->recording, STS_ODD_ANY, &(StsOddPlace){0});
     for (int is_nan = 0; is_nan < 2; is_nan++)
-        if (!sts_find_first_odd(job->recording, is_nan ? STS_ODD_NAN : STS_ODD_INFINITY,
-                                &job->first_odd[is_nan]))
+        if (!has_any || !sts_find_first_odd(job->recording, is_nan ? STS_ODD_NAN : STS_ODD_INFINITY,
+                                            &job->first_odd[is_nan]))
             job->first_odd[is_nan].step = -1;
     g_task_return_pointer(task, sts_diagnose(job->recording), (GDestroyNotify)g_ptr_array_unref);
 }

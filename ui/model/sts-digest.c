@@ -21,13 +21,20 @@ void sts_digest_free(StsDigest *self) {
     g_free(self);
 }
 
+static gpointer trace_lineage(gpointer recording) {
+    StsLineage *lineage = sts_lineage_new(recording);
+    if (sts_recording_get_n_tensors(recording) > 0)
+        sts_lineage_get_axes(lineage, sts_recording_get_n_tensors(recording) - 1);
+    return lineage;
+}
+
+/* The lineage takes about as long as all the rest, and needs none of it. */
 static StsDigest *digest_fully(StsRecording *recording) {
+    GThread *tracer = g_thread_try_new("lineage", trace_lineage, recording, NULL);
     g_autoptr(StsOutline) outline = sts_outline_new(recording, NULL);
     StsDigest *self = sts_digest_new(recording, outline);
     self->sites = sts_list_sites(recording);
-    self->lineage = sts_lineage_new(recording);
-    if (sts_recording_get_n_tensors(recording) > 0)
-        sts_lineage_get_axes(self->lineage, sts_recording_get_n_tensors(recording) - 1);
+    self->lineage = tracer != NULL ? g_thread_join(tracer) : trace_lineage(recording);
     return self;
 }
 

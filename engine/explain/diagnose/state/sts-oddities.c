@@ -10,19 +10,29 @@
 
 struct StsOddities {
     const StsRecording *recording;
-    GHashTable *surveys; /* by StsVersion, of those that were kept */
+    /* Of the versions that were kept, a storage's in a row from its entry in `starts`. */
+    StsSurvey *surveys;
+    bool *is_surveyed;
+    size_t *starts;
     int64_t n_read;
 };
 
 StsOddities *sts_oddities_new(const StsRecording *recording) {
     StsOddities *self = g_new0(StsOddities, 1);
     self->recording = recording;
-    self->surveys = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    int n_storages = sts_recording_get_n_storages(recording);
+    self->starts = g_new0(size_t, n_storages + 1);
+    for (int i = 0; i < n_storages; i++)
+        self->starts[i + 1] = self->starts[i] + sts_recording_get_n_versions(recording, i);
+    self->surveys = g_new(StsSurvey, self->starts[n_storages]);
+    self->is_surveyed = g_new0(bool, self->starts[n_storages]);
     return self;
 }
 
 void sts_oddities_free(StsOddities *self) {
-    g_hash_table_unref(self->surveys);
+    g_free(self->surveys);
+    g_free(self->is_surveyed);
+    g_free(self->starts);
     g_free(self);
 }
 
@@ -30,13 +40,13 @@ const StsSurvey *sts_oddities_get_survey(StsOddities *self, int storage, int ste
     const StsVersion *version = sts_recording_find_version(self->recording, storage, step);
     if (version == NULL || version->bytes == NULL)
         return version != NULL ? sts_version_get_survey(version) : NULL;
-    StsSurvey *survey = g_hash_table_lookup(self->surveys, version);
-    if (survey == NULL) {
+    size_t place = self->starts[storage] + version->number;
+    StsSurvey *survey = &self->surveys[place];
+    if (!self->is_surveyed[place]) {
         const StsStorageRecord *record = sts_recording_get_storage(self->recording, storage);
-        survey = g_new(StsSurvey, 1);
         *survey =
             sts_survey_take(record->dtype, g_bytes_get_data(version->bytes, NULL), record->n_bytes);
-        g_hash_table_insert(self->surveys, (void *)version, survey);
+        self->is_surveyed[place] = true;
     }
     return survey;
 }

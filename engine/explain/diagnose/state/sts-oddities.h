@@ -25,7 +25,7 @@ typedef struct {
  * Returns: false if there is none. */
 bool sts_find_first_odd(const StsRecording *recording, StsOdd wanted, StsOddPlace *place);
 
-/* Remembers what it has looked at. Borrows the recording. */
+/* Remembers what it has looked at. Borrows the recording, which must not grow. */
 typedef struct StsOddities StsOddities;
 
 StsOddities *sts_oddities_new(const StsRecording *recording);
