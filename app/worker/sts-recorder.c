@@ -140,7 +140,8 @@ static void write_step(const Step *step) {
     sts_writer_end(writer);
     state.awaits_step = false;
     sts_trace_end_step();
-    if (!is_profiling() || is_batch_due())
+    /* The nodes of a backward pass follow each other with nothing of the user's between them. */
+    if ((!is_profiling() && step->run == NULL) || is_batch_due())
         flush();
     state.n_steps++;
     state.failed_site = step->failed ? site : NULL;
@@ -433,6 +434,11 @@ void sts_recorder_end_node(const StsNodeRun *run) {
 }
 
 StsWriter *sts_recorder_get_writer(void) { return state.is_recording ? &state.writer : NULL; }
+
+void sts_recorder_end_backward(void) {
+    if (state.is_recording && !is_profiling())
+        flush();
+}
 
 bool sts_recorder_keeps_all(void) { return state.n_steps < FULL_STEPS && state.n_dropped == 0; }
 

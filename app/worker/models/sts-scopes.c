@@ -125,5 +125,7 @@ void sts_scopes_leave(bool failed, const GPtrArray *outputs, bool is_single) {
         put_records(writer, &records);
         sts_writer_end(writer);
     }
+    if (scope->kind == STS_SCOPE_BACKWARD)
+        sts_recorder_end_backward();
     n_own = --state.depth;
 }
