@@ -49,6 +49,7 @@ cpu_lib = static_library(
   files(
     'fused/sts-cpu-attention.c',
     'fused/sts-cpu-convolution.c',
+    'fused/sts-cpu-depthwise.c',
     'fused/sts-cpu-fused.c',
     'fused/sts-cpu-norm.c',
     'sts-cpu-blas.c',

@@ -43,6 +43,14 @@ typedef struct {
     int64_t gap, length, source;
 } StsCpuSegment;
 
+/* A window whose taps are @distances ahead of its place. */
+typedef struct {
+    const float *weights;
+    const int64_t *distances;
+    int64_t count;
+    float bias;
+} StsCpuTaps;
+
 /* The most floats that a vector holds at any level. */
 #define STS_CPU_MAX_LANES 16
 
@@ -80,6 +88,8 @@ typedef struct {
     /* The reverse, which adds to the channel. */
     void (*fold)(const float *row, float *channel, const StsCpuSegment *segments,
                  int64_t n_segments, int64_t stride);
+    /* The weighted sum of the window at each of @count places of @x, which @out is apart from. */
+    void (*add_taps)(float *out, const float *x, int64_t count, StsCpuTaps taps);
 } StsCpuFloatLoops;
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include "engine/cpu/sts-cpu-formula.h"
 #include "engine/cpu/sts-cpu-iter.h"
+#include "engine/cpu/sts-cpu-level.h"
 #include "engine/cpu/sts-cpu-pool.h"
 
 #define TILES_PER_LEAF 16
@@ -22,7 +23,8 @@ typedef struct {
     int64_t size;
     const StsCpuRow *combine;
     StsCpuFold fold;
-    bool folds_rows; /* whether a tile has an output for each column, rather than for each row */
+    bool folds_rows;   /* whether a tile has an output for each column, rather than for each row */
+    bool sums_squares; /* of floats where they lie, with no tile of squares in between */
     int64_t n_pieces;
     char *pieces;      /* the running results of each piece, if there are several to a run */
     StsCpuIter kept;   /* over the inputs, then the output */
@@ -57,6 +59,15 @@ static const void *fold_rows(Run *run, const char *values, int64_t rows) {
     return values;
 }
 
+static const void *sum_squares(Run *run, StsCpuPlane plane, StsCpuExtent extent) {
+    float centre, *sums = (float *)run->partial.bytes;
+    memcpy(&centre, run->reduction->formula.numbers[1], sizeof centre);
+    for (int64_t row = 0; row < extent.rows; row++)
+        sums[row] = (float)sts_cpu_level->floats->sum_squares(
+            (const float *)(plane.data + row * plane.row_step), extent.columns, centre);
+    return sums;
+}
+
 /* Returns: what one tile adds to each output of the run. */
 static const void *fold_tile(Run *run, int64_t tile) {
     const Reduction *self = run->reduction;
@@ -73,6 +84,8 @@ static const void *fold_tile(Run *run, int64_t tile) {
     if (self->kept.numel > 1)
         extent = self->folds_rows ? (StsCpuExtent){length, run->width}
                                   : (StsCpuExtent){run->width, length};
+    if (self->sums_squares)
+        return sum_squares(run, planes[0], extent);
 
     const void *values = sts_cpu_formula_evaluate(&self->formula, &run->registers, planes, extent);
     values = sts_cpu_load(sts_cpu_plane_packed(values, self->formula.result, extent.columns),
@@ -150,13 +163,19 @@ static void join_pieces(const Reduction *self) {
     }
 }
 
+static bool is_sum_of_squares(const Reduction *self) {
+    const StsFormula *formula = self->formula.source;
+    return self->function == STS_FN_ADD && self->dtype == STS_FLOAT32 &&
+           formula->function == STS_FN_SQUARED_DISTANCE && formula->inputs[1].is_number;
+}
+
 /* Whether tiles of any size are folded where they lie, and so need no buffer. */
 static bool folds_in_place(const Reduction *self) {
     const StsCpuIter *kept = &self->kept, *folded = &self->folded;
     const StsCpuPlane input = {folded->operands[0].data, folded->operands[0].dtype,
                                kept->operands[0].steps[0], folded->operands[0].steps[0]};
     const bool has_long_rows = kept->numel == 1 || folded->shape[0] > STS_CPU_LARGE_TILE / 2;
-    return !self->folds_rows && self->formula.row == NULL &&
+    return !self->folds_rows && (self->formula.row == NULL || is_sum_of_squares(self)) &&
            self->formula.source->dtype == self->dtype && folded->shape[0] >= STS_CPU_LONG_ROW &&
            sts_cpu_plane_is_packed(
                input, (StsCpuExtent){has_long_rows ? 1 : kept->shape[0], folded->shape[0]},
@@ -170,10 +189,12 @@ static void choose_tiles(Reduction *self) {
     const int64_t folded_step = self->folded.operands[0].steps[0];
     self->folds_rows = kept_step != 0 && (kept_step < folded_step || self->folded.numel == 1);
     self->n_pieces = 1;
+    self->sums_squares = false;
     if (self->kept.numel * self->folded.numel <= STS_CPU_TILE && self->kept.shape[1] == 1 &&
         self->folded.shape[1] == 1)
         return;
     const int64_t room = folds_in_place(self) ? STS_CPU_LARGE_TILE : STS_CPU_TILE;
+    self->sums_squares = room > STS_CPU_TILE && is_sum_of_squares(self);
     if (self->kept.numel > 1 || room > STS_CPU_TILE) {
         StsCpuIter *along = self->folds_rows ? &self->kept : &self->folded;
         StsCpuIter *across = self->folds_rows ? &self->folded : &self->kept;

@@ -160,6 +160,10 @@ static const LayerCase layers[] = {
     {"/fused/conv2d", run_convolution, {3, 1, 5, 7, 3, 1, 1, 1, 13, 23}, 2},
     {"/fused/conv2d-strided-groups", run_convolution, {2, 3, 2, 5, 3, 2, 2, 2, 31, 21}, 2},
     {"/fused/conv2d-depthwise-narrow", run_convolution, {2, 5, 1, 1, 1, 1, 1, 0, 150, 2}, 2},
+    {"/fused/conv2d-depthwise", run_convolution, {2, 3, 1, 1, 3, 1, 1, 1, 14, 19}, 2},
+    {"/fused/conv2d-depthwise-strided", run_convolution, {2, 3, 1, 2, 3, 2, 3, 4, 21, 30}, 2},
+    {"/fused/conv1d-depthwise-mostly-padding", run_convolution, {1, 2, 1, 1, 3, 3, 9, 140, 2}, 1},
+    {"/fused/conv3d-depthwise", run_convolution, {1, 2, 1, 3, 2, 3, 1, 1, 11, 17, 19}, 3},
     {"/fused/conv3d", run_convolution, {1, 2, 2, 3, 2, 3, 1, 1, 11, 17, 19}, 3},
 };
 

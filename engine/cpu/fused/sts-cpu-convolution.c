@@ -193,6 +193,8 @@ static void make_band(const void *context, int64_t job, StsCpuBench *bench) {
 }
 
 gboolean sts_cpu_make_grid(const StsFusedConvolution *convolution, GError **error) {
+    if (sts_cpu_is_depthwise(convolution))
+        return sts_cpu_make_depthwise_grid(convolution, error);
     Plan plan = make_plan(convolution);
     const int64_t n_bands = plan.n_planes * plan.n_bands;
     plan.n_pieces =

@@ -18,6 +18,10 @@ gboolean sts_cpu_make_grid(const StsFusedConvolution *convolution, GError **erro
 gboolean sts_cpu_make_image(const StsFusedConvolution *convolution, GError **error);
 gboolean sts_cpu_make_weight(const StsFusedConvolution *convolution, GError **error);
 
+/* sts_cpu_make_grid() for one channel of the image to a group, if that channel fits a cache. */
+bool sts_cpu_is_depthwise(const StsFusedConvolution *convolution);
+gboolean sts_cpu_make_depthwise_grid(const StsFusedConvolution *convolution, GError **error);
+
 /* One thread's memory, kept from one job to the next. */
 typedef struct {
     void *room;   /* for StsCpuMultiply */

@@ -7,6 +7,7 @@
  */
 #define BLOCK 1024
 #define STRANDS 4
+#define TAP_STRANDS 8
 
 typedef struct {
     float *out;
@@ -194,7 +195,36 @@ static void fold(const float *row, float *channel, const StsCpuSegment *segments
     }
 }
 
+/* For @n_vectors, of which each has @count places. */
+STS_INLINE void add_taps_at(float *out, const float *x, int n_vectors, int64_t count,
+                            const StsCpuTaps *taps) {
+    Floats sums[TAP_STRANDS];
+    UNROLLED
+    for (int i = 0; i < n_vectors; i++)
+        sums[i] = splat(taps->bias);
+    for (int64_t tap = 0; tap < taps->count; tap++) {
+        const Floats weight = splat(taps->weights[tap]);
+        const float *from = x + taps->distances[tap];
+        UNROLLED
+        for (int i = 0; i < n_vectors; i++)
+            sums[i] = fma_f32(load(from + i * LANES, count), weight, sums[i]);
+    }
+    UNROLLED
+    for (int i = 0; i < n_vectors; i++)
+        store(out + i * LANES, sums[i], count);
+}
+
+static void add_taps(float *out, const float *x, int64_t count, StsCpuTaps taps) {
+    int64_t at = 0;
+    for (; at + TAP_STRANDS * LANES <= count; at += TAP_STRANDS * LANES)
+        add_taps_at(out + at, x + at, TAP_STRANDS, LANES, &taps);
+    for (; at + LANES <= count; at += LANES)
+        add_taps_at(out + at, x + at, 1, LANES, &taps);
+    if (at < count)
+        add_taps_at(out + at, x + at, 1, count - at, &taps);
+}
+
 const StsCpuFloatLoops STS_AT_LEVEL(sts_float_loops) = {
     sum,       dot,      sum_squares,      largest,   exponentiate, weigh, shift,
-    normalise, sum_pull, add_affine_grads, pull_back, unfold,       fold,
+    normalise, sum_pull, add_affine_grads, pull_back, unfold,       fold,  add_taps,
 };

@@ -99,6 +99,9 @@ F.huber_loss(x(5), x(5), 'sum', 0.5), F.kl_div(x(2, 3), chances(2, 3), reduction
 
 ONCE = """
 F.conv2d(x(1, 8, 60, 60), x(2, 8, 5, 5), padding=2), F.conv2d(x(19, 8, 6, 6), x(2, 8, 5, 5), padding=2)
+F.conv2d(last(2, 3, 5, 6).float(), last(4, 3, 3, 3).float(), x(4).float(), padding=1), F.conv_transpose2d(last(2, 4, 4, 5).float(), x(4, 3, 3, 2).float())
+F.conv2d(last(2, 3, 9, 8).float(), x(6, 1, 3, 3).float(), x(6).float(), 2, 1, groups=3)
+x(5, 70).float().norm(dim=1), x(40, 1100).float().norm(), x(3, 1100).float()[:, :1050].norm(), x(2, 20000).float().norm(dim=1), x(70, 60).float().t().norm(dim=0)
 F.max_pool2d(x(2, 30, 70, 70), 2), F.avg_pool2d(x(2, 30, 70, 70), 2)
 F.layer_norm(x(500, 300), (300,), x(300)), F.batch_norm(x(5, 30, 30, 30), None, None, x(30), None, True)
 F.scaled_dot_product_attention(x(1, 4, 200, 2), x(1, 2, 400, 2), x(1, 2, 400, 2), is_causal=True, enable_gqa=True)

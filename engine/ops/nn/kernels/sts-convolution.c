@@ -8,6 +8,10 @@
 #define LEAST_FUSED_PLACES 16
 /* With fewer columns, a GEMM spends its time on packing the weights. */
 #define LEAST_COLUMNS 256
+/* In elements: a copy of no more than this is working memory, and no storage. */
+#define MOST_STAGED ((int64_t)8 << 20)
+
+typedef enum { IMAGE, WEIGHT, GRID, BIAS, N_PARTS } Part;
 
 typedef struct {
     StsStencil window;
@@ -106,25 +110,60 @@ static bool has_terms(const StsConvolution *self) {
     return self->image->numel > 0 && self->grid->numel > 0;
 }
 
-/* Returns: whether the back end has fused products, and they suit. */
-static bool describe(const StsCall *call, const StsConvolution *self, StsFusedConvolution *fused) {
-    const int rank = self->window.rank;
-    const StsArray image = sts_image_of(self->image, rank), grid = sts_image_of(self->grid, rank);
-    bool suits = sts_call_get_fused(call) != NULL &&
-                 grid.shape[2] * grid.shape[3] * grid.shape[4] >= LEAST_FUSED_PLACES;
-    *fused = (StsFusedConvolution){image.shape[0], self->groups, image.shape[1] / self->groups,
-                                   grid.shape[1] / self->groups};
+static StsFusedConvolution describe(const StsConvolution *self, StsArray image, StsArray grid) {
+    StsFusedConvolution fused = {image.shape[0], self->groups, image.shape[1] / self->groups,
+                                 grid.shape[1] / self->groups};
     /* The axes that the tensors lack go first here, so that the last is a whole line. */
     for (int place = 0; place < STS_FUSED_AXES; place++) {
-        const StsStencilAxis *axis = &self->window.axes[(place + rank) % STS_STENCIL_AXES];
-        fused->axes[place] = (StsFusedAxis){axis->size,   axis->count,    axis->kernel,
-                                            axis->stride, axis->dilation, axis->before};
+        const StsStencilAxis *axis =
+            &self->window.axes[(place + self->window.rank) % STS_STENCIL_AXES];
+        fused.axes[place] = (StsFusedAxis){axis->size,   axis->count,    axis->kernel,
+                                           axis->stride, axis->dilation, axis->before};
     }
-    fused->image = sts_array_get_floats(image, &suits);
-    fused->grid = sts_array_get_floats(grid, &suits);
-    fused->weight = sts_array_get_floats(sts_array_of(self->weight), &suits);
-    fused->bias = sts_array_get_floats(sts_array_of(self->bias), &suits);
+    return fused;
+}
+
+static bool can_fuse(const StsCall *call, const StsArray parts[N_PARTS]) {
+    const int64_t *grid = parts[GRID].shape;
+    bool suits =
+        sts_call_get_fused(call) != NULL && grid[2] * grid[3] * grid[4] >= LEAST_FUSED_PLACES;
+    for (int i = 0; i < N_PARTS; i++)
+        suits &= sts_array_suits_fusing(parts[i], 0) ||
+                 (parts[i].dtype == STS_FLOAT32 && sts_array_numel(parts[i]) <= MOST_STAGED);
     return suits;
+}
+
+/* A tensor in another order, such as channels last, goes through a contiguous copy.
+ * Returns: whether the back end has fused products, and they suit. */
+static bool try_fused(StsCall *call, const StsConvolution *self, Part made) {
+    const int rank = self->window.rank;
+    const StsArray parts[] = {sts_image_of(self->image, rank), sts_array_of(self->weight),
+                              sts_image_of(self->grid, rank), sts_array_of(self->bias)};
+    if (!can_fuse(call, parts))
+        return false;
+    g_auto(StsWorkArea) work = {call};
+    StsArray packed[N_PARTS];
+    for (Part i = 0; i < N_PARTS; i++) {
+        packed[i] = parts[i];
+        if (sts_array_suits_fusing(parts[i], 0))
+            continue;
+        packed[i] = sts_work_area_take(&work, STS_FLOAT32, parts[i].rank, parts[i].shape);
+        if (i != made)
+            sts_array_copy(call, packed[i], parts[i]);
+    }
+    StsFusedConvolution fused = describe(self, parts[IMAGE], parts[GRID]);
+    fused.image = (float *)packed[IMAGE].data;
+    fused.weight = (float *)packed[WEIGHT].data;
+    fused.grid = (float *)packed[GRID].data;
+    fused.bias = (float *)packed[BIAS].data;
+    const StsFusedBackend *backend = sts_call_get_fused(call);
+    if (backend != NULL)
+        (made == GRID    ? backend->make_grid
+         : made == IMAGE ? backend->make_image
+                         : backend->make_weight)(&fused, &call->error);
+    if (packed[made].data != parts[made].data)
+        sts_array_copy(call, parts[made], packed[made]);
+    return true;
 }
 
 gboolean sts_convolution_make_grid(StsCall *call, const StsConvolution *self) {
@@ -132,9 +171,8 @@ gboolean sts_convolution_make_grid(StsCall *call, const StsConvolution *self) {
         fill_with_bias(call, self, sts_image_of(self->grid, self->window.rank));
         return call->error == NULL;
     }
-    StsFusedConvolution fused;
-    if (describe(call, self, &fused))
-        return sts_call_get_fused(call)->make_grid(&fused, &call->error);
+    if (try_fused(call, self, GRID))
+        return call->error == NULL;
     g_auto(StsWorkArea) work = {call};
     Plan plan = make_plan(&work, self);
     const StsArray weight = pack_weight(&work, self, plan.dtype);
@@ -157,9 +195,8 @@ gboolean sts_convolution_make_image(StsCall *call, const StsConvolution *self) {
         fill_with_bias(call, self, result);
         return call->error == NULL;
     }
-    StsFusedConvolution fused;
-    if (describe(call, self, &fused))
-        return sts_call_get_fused(call)->make_image(&fused, &call->error);
+    if (try_fused(call, self, IMAGE))
+        return call->error == NULL;
     g_auto(StsWorkArea) work = {call};
     Plan plan = make_plan(&work, self);
     const StsArray weight = sts_array_swap(pack_weight(&work, self, plan.dtype), 1, 2);
@@ -188,9 +225,8 @@ gboolean sts_convolution_make_weight(StsCall *call, const StsConvolution *self) 
         sts_array_fill(call, result, 0);
         return call->error == NULL;
     }
-    StsFusedConvolution fused;
-    if (describe(call, self, &fused))
-        return sts_call_get_fused(call)->make_weight(&fused, &call->error);
+    if (try_fused(call, self, WEIGHT))
+        return call->error == NULL;
     g_auto(StsWorkArea) work = {call};
     Plan plan = make_plan(&work, self);
     const int64_t shape[] = {self->groups, result.shape[0] / self->groups,
