@@ -38,8 +38,7 @@ int main(void) {
         synthetic_new((int)(N_EVENTS * bench_scale()) / SYNTHETIC_EVENTS_PER_OP);
     gint64 before = g_get_monotonic_time();
     StsChartData *data = sts_chart_data_new(recording);
-    g_print("Preparing %d events and %d allocations: %.0f ms\n",
-            sts_activity_get_n_events(data->activity), data->heaps[0].heap->n_allocations,
+    g_print("Preparing a trace's charts, on another thread: %.0f ms\n",
             (double)(g_get_monotonic_time() - before) / 1000);
     FrameTimer timer = {0};
     frame_timer_open(&timer, sts_chart_area_new(model), MARGIN_BOTTOM);
@@ -47,13 +46,15 @@ int main(void) {
     while (sts_profile_model_get_findings(model) == NULL)
         g_main_context_iteration(NULL, TRUE);
 
-    const double lengths[] = {2e10 * bench_scale(), 1e8, 5e6, 3e5};
+    g_print("Panning with most of a trace in view");
+    move(&timer, model, 2e10 * bench_scale(), 0.001, 1);
+    const double lengths[] = {1e8, 5e6, 3e5};
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
         g_print("Panning with %.0f events in view",
                 lengths[i] / SYNTHETIC_OP_NS * SYNTHETIC_EVENTS_PER_OP);
         move(&timer, model, lengths[i], 0.001, 1);
     }
-    g_print("Zooming from all to a few");
+    g_print("Zooming from all events to a few");
     move(&timer, model, 2.5e10 * bench_scale(), 0, 1.095);
     frame_timer_close(&timer);
     return 0;

@@ -20,6 +20,17 @@ PEER = os.environ.get("STS_TORCH_PYTHON")
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
 SKIPPED = 77
 ROW = re.compile(r"(\w+) +(.+?) +([\d.]+) us +([\d.]+) us +[\d.]+x")
+SUMMARY = re.compile(r"(\w+) ([\d.]+)x/")
+GROUPS = {
+    "small": "Small ops",
+    "layout": "Layout copies",
+    "elementwise": "Elementwise",
+    "reduction": "Reductions",
+    "matmul": "Matrix products",
+    "model": "Model pieces",
+    "overall": "All workloads",
+    "slowest": "The slowest workload",
+}
 
 
 def count_traffic():
@@ -78,12 +89,13 @@ def main(program):
     command = [sys.executable, KIT / "compare", "--peer", PEER, "--", program, "run"]
     done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8")
     print(f"{'':40}{'Stridescope':>14}{'PyTorch':>14}{'Ratio':>8}\n{done.stdout}")
-    print(f"{'Memory-bound':40}{'GB/s':>8}{'A copy':>8}{'Share':>8}")
+    for key, ratio in SUMMARY.findall(done.stdout.rstrip().rpartition("\n")[2]):
+        print(f"{GROUPS[key]}: {ratio}")
     traffic = count_traffic()
     for group, name, microseconds, _ in ROW.findall(done.stdout):
         if n_bytes := traffic.get((group, name)):
             ours, copy = n_bytes / float(microseconds) * 1e6, measure_copy(n_bytes)
-            print(f"{group:12}{name:28}{ours / 1e9:8.1f}{copy / 1e9:8.1f}{ours / copy:8.0%}")
+            print(f"Bandwidth of {name}: {ours / copy:.0%}, {ours / 1e9:.0f} GB/s")
     return done.returncode
 
 

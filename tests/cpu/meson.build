@@ -14,3 +14,10 @@ benchmark(
   depends: [worker_exe],
   timeout: 1800,
 )
+benchmark(
+  'layers',
+  find_program('bench-layers.py'),
+  args: [stridescope_exe],
+  depends: [worker_exe],
+  timeout: 600,
+)

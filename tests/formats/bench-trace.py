@@ -3,6 +3,7 @@
 
 The trace has the layout of PyTorch's profiler with shapes, stacks and memory on: all ops first,
 then Python functions, then launches and kernels. Times are CPU time.
+BENCH_SCALE multiplies the sizes.
 """
 
 import json
@@ -117,11 +118,13 @@ def compare(program, megabytes):
         _, seconds, memory_used = measure([sys.executable, "-c", load, path])
     info = json.loads(output)
     assert info["kernel_count"] == n_kernels and not info["notes"], info
-    print(f"{size:.0f} MB, {info['event_count']} events")
-    print(f"  stridescope {our_seconds:6.2f} s {our_memory:6.0f} MB ({our_memory / size:.0%})")
-    print(f"  json.load   {seconds:6.2f} s {memory_used:6.0f} MB ({seconds / our_seconds:.1f}x)")
+    print(f"The trace: {size:,.0f} MB, {info['event_count']:,} events")
+    print(f"Time of `stridescope info`: {our_seconds:.2f} s")
+    print(f"Memory of `stridescope info`: {our_memory:,.0f} MB")
+    print(f"Time of `json.load`: {seconds:.1f} s")
+    print(f"Memory of `json.load`: {memory_used:,.0f} MB")
 
 
 if __name__ == "__main__":
     for argument in sys.argv[2:]:
-        compare(sys.argv[1], int(argument))
+        compare(sys.argv[1], round(int(argument) * float(os.environ.get("BENCH_SCALE", "1"))))

@@ -17,6 +17,6 @@ c_tests += {
 benchmark(
   'open-trace',
   find_program('bench-trace.py'),
-  args: [stridescope_exe, '100'],
+  args: [stridescope_exe, '1000'],
   timeout: 600,
 )

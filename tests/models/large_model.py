@@ -1,10 +1,13 @@
 """One training step of a transformer with 7 billion parameters. Run it with --device meta."""
 
+import sys
+
 import torch
 import torch.nn.functional as F
 from torch import nn
 
-WORDS, WIDTH, HIDDEN, HEADS, LAYERS, BATCH, CONTEXT = 32000, 4096, 11008, 32, 33, 1, 2048
+WORDS, WIDTH, HIDDEN, HEADS, BATCH, CONTEXT = 32000, 4096, 11008, 32, 1, 2048
+LAYERS = int(sys.argv[1]) if len(sys.argv) > 1 else 33
 
 
 def rotate(x, cos, sin):

@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 
-ROUNDS = 3
+ROUNDS = 2
+PASSES = max(round(20 * float(os.environ.get("BENCH_SCALE", "1"))), 1)
 SKIPPED = 77
-PROGRAM = """
+PROGRAM = f"""
 import time, torch, torchvision
 torch.set_num_threads(1)
 model, image = torchvision.models.resnet18().eval(), torch.randn(1, 3, 224, 224)
-for passes in 3, 20:
+for passes in 3, {PASSES}:
     start = time.process_time()
     for _ in range(passes):
         model(image)
@@ -31,5 +32,7 @@ with tempfile.TemporaryDirectory() as folder:
         for name, prefix in ways.items():
             done = subprocess.run([*prefix, python, "-c", PROGRAM], capture_output=True, check=True)
             times[name].append(float(done.stdout))
+plain = min(times.pop("unrecorded"))
+print(f"A forward pass of ResNet-18: {plain:.0f} ms")
 for name, each in times.items():
-    print(f"{name:12}{min(each):8.1f} ms of CPU time{min(each) / min(times['unrecorded']):6.2f}x")
+    print(f"That pass recorded, {name}: {min(each) / plain:.2f} times as long")

@@ -1,6 +1,6 @@
 /* The cost of a frame while a 4096 × 4096 tensor is dragged about, one of 100 million elements is
  * zoomed, the pointer hovers and a step is animated, in a 1440 × 900 window whose canvas has the
- * size that it has between the panes. */
+ * size that it has between the panes. Arguments pick among `pan`, `animate`, `hover` and `zoom`. */
 #include <adwaita.h>
 #include <math.h>
 
@@ -13,6 +13,9 @@ typedef struct {
     FrameTimer timer;
 } Bench;
 
+/* Of a square whose elements are multiplied by $BENCH_SCALE. */
+static int scale_side(int side) { return (int)round(side * sqrt(bench_scale())); }
+
 static const StsHeatMap *get_map(Bench *bench) {
     return sts_viewer_get_scene(bench->canvas->viewer)->map;
 }
@@ -23,14 +26,16 @@ static void pan_at(Bench *bench, double zoom) {
     StsRect viewport = get_map(bench)->viewport;
     StsPoint start = {sts_rect_middle_x(viewport), sts_rect_middle_y(viewport)};
     sts_viewer_run(viewer, STS_COMMAND_FIT);
-    sts_viewer_zoom(viewer, start, zoom / (fmin(viewport.width, viewport.height) / 4096));
+    sts_viewer_zoom(viewer, start,
+                    zoom / (fmin(viewport.width, viewport.height) / scale_side(4096)));
     sts_viewer_press(viewer, start, 1);
     sts_canvas_sync(bench->canvas);
     frame_timer_wait(&bench->timer);
 
     double times[N_FRAMES];
     for (int frame = 0; frame < N_FRAMES; frame++) {
-        double angle = 2 * G_PI * (frame + 1) / N_FRAMES, reach = fmin(zoom * 1200, 700);
+        double angle = 2 * G_PI * (frame + 1) / N_FRAMES,
+               reach = fmin(zoom * scale_side(1200), 700);
         gint64 before = bench_now();
         sts_viewer_point_at(
             viewer, (StsPoint){start.x + reach * sin(angle), start.y + reach * sin(2 * angle) / 2});
@@ -40,7 +45,7 @@ static void pan_at(Bench *bench, double zoom) {
         times[frame] = (double)(input_time + bench->timer.paint_time) / 1000;
     }
     sts_viewer_cancel(viewer);
-    g_print("%5.2f px a cell", zoom);
+    g_print("Panning a tensor at %g pixels a cell", zoom);
     frame_timer_report(times);
 }
 
@@ -74,7 +79,7 @@ static void animate(Bench *bench, StsSession *session, const char *label, const 
         frame_timer_wait(&bench->timer);
         times[frame] = (double)bench->timer.paint_time / 1000;
     }
-    g_print("%s", label);
+    g_print("Animating %s", label);
     frame_timer_report(times);
 }
 
@@ -117,7 +122,7 @@ static void hover(Bench *bench, const char *label) {
 
 /* From the whole tensor to 40 pixels a cell and back. */
 static void zoom_large(Bench *bench, StsSession *session) {
-    int side = (int)sqrt(1e8 * bench_scale());
+    int side = scale_side(10000);
     g_autofree char *text = g_strdup_printf("import torch\nx = torch.rand(%d, %d)\n", side, side);
     show_last_step(bench, session, text);
     StsRect viewport = get_map(bench)->viewport;
@@ -129,12 +134,56 @@ static void zoom_large(Bench *bench, StsSession *session) {
         sts_viewer_zoom(bench->canvas->viewer, middle, frame < N_FRAMES / 2 ? factor : 1 / factor);
         times[frame] = finish_frame(bench, before);
     }
-    g_print("Zooming %d x %d float32", side, side);
+    g_print("Zooming a huge tensor");
     frame_timer_report(times);
-    hover(bench, "that tensor");
+    hover(bench, "a huge tensor");
 }
 
-int main(void) {
+static void pan(Bench *bench, StsSession *session) {
+    int side = scale_side(4096);
+    g_autofree char *text = g_strdup_printf("import torch\nx = torch.randn(%d, %d)\n", side, side);
+    show_last_step(bench, session, text);
+    static const double zooms[] = {0.3, 2, 10, 26, 40};
+    for (size_t i = 0; i < G_N_ELEMENTS(zooms); i++)
+        pan_at(bench, zooms[i]);
+}
+
+static char *dup_transpose(void) {
+    int side = scale_side(18);
+    return g_strdup_printf("import torch\ntorch.arange(%d).view(%d, -1).T", side * side, side);
+}
+
+static void animate_steps(Bench *bench, StsSession *session) {
+    static const char *const small_steps[][2] = {
+        {"a permute of 24 cells", "import torch\ntorch.arange(24).view(2, 3, 4).permute(2, 0, 1)"},
+        {"a copy of 24 cells", "import torch\ntorch.arange(24).view(4, 6).T.reshape(-1)"},
+        {"a stretch to 12 cells", "import torch\ntorch.arange(3).view(3, 1) + torch.arange(4)"},
+    };
+    for (size_t i = 0; bench_scale() == 1 && i < G_N_ELEMENTS(small_steps); i++)
+        animate(bench, session, small_steps[i][0], small_steps[i][1]);
+    g_autofree char *transpose = dup_transpose();
+    animate(bench, session, "a transpose", transpose);
+}
+
+static void hover_over_steps(Bench *bench, StsSession *session) {
+    g_autofree char *transpose = dup_transpose();
+    show_last_step(bench, session, transpose);
+    hover(bench, "a transpose");
+    int outer = scale_side(8), inner = scale_side(12);
+    g_autofree char *product = g_strdup_printf(
+        "import torch\ntorch.rand(%d, %d) @ torch.rand(%d, %d)", outer, inner, inner, outer);
+    show_last_step(bench, session, product);
+    hover(bench, "a matrix product");
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*run)(Bench *bench, StsSession *session);
+    } parts[] = {{"pan", pan},
+                 {"animate", animate_steps},
+                 {"hover", hover_over_steps},
+                 {"zoom", zoom_large}};
     g_setenv("GSK_RENDERER", "cairo", FALSE);
     adw_init();
     Bench bench = {STS_CANVAS(sts_canvas_new())};
@@ -143,32 +192,9 @@ int main(void) {
     g_autoptr(StsSession) session = sts_session_new();
     g_signal_connect_swapped(session, "values-arrived", G_CALLBACK(sts_canvas_values_changed),
                              bench.canvas);
-    StsRecording *recording = run(session, "import torch\nx = torch.randn(4096, 4096)\n");
-    sts_canvas_set_subject(bench.canvas,
-                           &(StsSubject){recording, sts_session_get_values(session), .tensor = -1});
-    do
-        frame_timer_wait(&bench.timer);
-    while (get_map(&bench)->plane.state == STS_VALUES_PENDING);
-
-    StsRect viewport = get_map(&bench)->viewport;
-    g_print("Panning 4096 x 4096 float32 in a view of %.0f x %.0f px, %d frames each\n",
-            viewport.width, viewport.height, N_FRAMES);
-    static const double zooms[] = {0.3, 1, 10, 26, 40};
-    for (size_t i = 0; i < G_N_ELEMENTS(zooms); i++)
-        pan_at(&bench, zooms[i]);
-    g_print("Animating a step, %d frames each\n", N_FRAMES);
-    static const char *const steps[][2] = {
-        {"permute of 24", "import torch\ntorch.arange(24).view(2, 3, 4).permute(2, 0, 1)"},
-        {"copy of 24", "import torch\ntorch.arange(24).view(4, 6).T.reshape(-1)"},
-        {"stretch to 12", "import torch\ntorch.arange(3).view(3, 1) + torch.arange(4)"},
-        {"transpose of 324", "import torch\ntorch.arange(324).view(18, 18).T"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
-        animate(&bench, session, steps[i][0], steps[i][1]);
-    hover(&bench, "a transpose of 324");
-    show_last_step(&bench, session, "import torch\ntorch.rand(8, 12) @ torch.rand(12, 8)");
-    hover(&bench, "a matrix product");
-    zoom_large(&bench, session);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (argc == 1 || g_strv_contains((const char *const *)argv, parts[i].name))
+            parts[i].run(&bench, session);
     g_signal_handlers_disconnect_by_data(session, bench.canvas);
     frame_timer_close(&bench.timer);
     return 0;

@@ -10,7 +10,7 @@ import tempfile
 import time
 import zipfile
 
-COUNT, ROWS, COLUMNS = 1280, 1024, 2048
+COUNT, ROWS, COLUMNS = round(1280 * float(os.environ.get("BENCH_SCALE", "1"))), 1024, 2048
 SIZE = ROWS * COLUMNS * 4
 
 
@@ -57,7 +57,5 @@ for suffix, write in [(".pt", write_torch), (".safetensors", write_safetensors)]
         listed = len(json.load(child.stdout)["tensors"])
         usage = os.wait4(child.pid, 0)[2]
         assert listed == COUNT
-        print(
-            f"{suffix}: {listed} tensors in {time.perf_counter() - start:.2f} s "
-            f"({usage.ru_utime + usage.ru_stime:.2f} s of CPU), {usage.ru_maxrss / 1024:.0f} MiB"
-        )
+        milliseconds = (time.perf_counter() - start) * 1000
+        print(f"Listing it as `{suffix}`: {milliseconds:.0f} ms, {usage.ru_maxrss / 1024:.0f} MiB")

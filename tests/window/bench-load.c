@@ -34,14 +34,14 @@ static void open_long(StsHarness *h, const char *path) {
         if (shown == 0 && g_strcmp0(sts_files_get_path(files), path) == 0)
             shown = g_get_monotonic_time();
     }
-    g_print("Opening %d steps: shown after %.2f s, diagnosed after %.2f s; the main loop's longest "
-            "turn takes %.0f ms of CPU time\n",
-            sts_workspace_get_n_steps(h->workspace), (double)(shown - started) / 1e6,
-            (double)(g_get_monotonic_time() - started) / 1e6, longest);
+    g_print("Opening, until it shows: %.2f s\n", (double)(shown - started) / 1e6);
+    g_print("Opening, until it is diagnosed: %.2f s\n",
+            (double)(g_get_monotonic_time() - started) / 1e6);
+    g_print("The main loop's longest turn meanwhile: %.1f ms\n", longest);
 }
 
 /* Every frame lands far from the one before, on each kind of stop in turn. */
-static void scrub(StsHarness *h, FrameTimer *timer, const char *label) {
+static void scrub(StsHarness *h, FrameTimer *timer) {
     GtkRange *scrubber = GTK_RANGE(sts_harness_find(h->window, "scrubber"));
     int n_stops = (int)gtk_adjustment_get_upper(gtk_range_get_adjustment(scrubber));
     double selecting[N_FRAMES], whole[N_FRAMES];
@@ -53,9 +53,9 @@ static void scrub(StsHarness *h, FrameTimer *timer, const char *label) {
         frame_timer_wait(timer);
         whole[frame] = main_cpu_ms() - before;
     }
-    g_print("Scrubbing %s, CPU time to select a step", label);
+    g_print("Selecting a step");
     frame_timer_report(selecting);
-    g_print("Scrubbing %s, CPU time with the whole window's frame", label);
+    g_print("Scrubbing, with the frame of the whole window");
     frame_timer_report(whole);
 }
 
@@ -69,15 +69,15 @@ void bench_scrub(void) {
     g_random_set_seed(1);
     FrameTimer timer = {0};
     frame_timer_watch(&timer, GTK_WIDGET(h->window));
-    scrub(h, &timer, "the steps");
+    scrub(h, &timer);
 
     sts_workspace_select_step(h->workspace, sts_workspace_get_n_steps(h->workspace) - 2);
     double before = main_cpu_ms();
     sts_workspace_toggle_fold(h->workspace, sts_workspace_find_fold(h->workspace, true));
-    g_print("Opening a fold: %.0f ms of CPU time\n", main_cpu_ms() - before);
+    g_print("Opening a fold: %.1f ms\n", main_cpu_ms() - before);
     before = main_cpu_ms();
     sts_workspace_select_place(h->workspace, 12, 12);
-    g_print("Clicking a line: %.0f ms of CPU time\n", main_cpu_ms() - before);
+    g_print("Clicking a line: %.1f ms\n", main_cpu_ms() - before);
     g_signal_handlers_disconnect_by_data(timer.clock, &timer);
 }
 
@@ -120,10 +120,9 @@ void bench_idle(void) {
     rest(SETTLE_SECONDS);
     double own = cpu_ms(CLOCK_PROCESS_CPUTIME_ID), parents = cpu_ms(parent);
     int n_turns = rest(IDLE_SECONDS);
-    g_print("Idle for %d s: %d wake-ups, %.1f ms of CPU time in the window and %.1f ms in the warm "
-            "parent\n",
-            IDLE_SECONDS, n_turns, cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - own,
-            cpu_ms(parent) - parents);
+    g_print("CPU time of an idle window and its worker: %.1f ms\n",
+            cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - own + cpu_ms(parent) - parents);
+    g_print("Wake-ups of an idle window: %d\n", n_turns);
 }
 
 static int count_descriptors(int pid) {
@@ -137,13 +136,11 @@ static int count_descriptors(int pid) {
 
 void bench_memory(StsHarness *h, void (*edit)(StsHarness *h, int number)) {
     int parent = find_warm_parent(), n_runs = MAX((int)(1000 * bench_scale()), 10);
-    for (int run = 1; run <= n_runs; run++) {
-        edit(h, run - 1);
-        if (run != n_runs / 10 && run != n_runs / 2 && run != n_runs)
-            continue;
-        g_print("After %d live runs: the window has %.1f MB resident and %d descriptors, the warm "
-                "parent %.1f MB\n",
-                run, read_field(getpid(), "status", "VmRSS:") / 1024, count_descriptors(getpid()),
-                read_field(parent, "status", "VmRSS:") / 1024);
-    }
+    for (int run = 0; run < n_runs; run++)
+        edit(h, run);
+    g_print("The window's memory after the live runs: %.1f MB\n",
+            read_field(getpid(), "status", "VmRSS:") / 1024);
+    g_print("The warm parent's memory after them: %.1f MB\n",
+            read_field(parent, "status", "VmRSS:") / 1024);
+    g_print("The window's descriptors after them: %d\n", count_descriptors(getpid()));
 }

@@ -5,30 +5,30 @@
  *   bench-window scrub          opening and scrubbing a recording of a million steps
  *   bench-window idle           the CPU time of a window that is left alone
  *   bench-window memory         resident memory over a thousand live runs */
+#include <math.h>
 #include <stdlib.h>
 
 #include "tests/scene/frame-timer.h"
 #include "tests/window/bench-load.h"
 #include "tests/window/sts-scratch.h"
+#include "tests/window/sts-wait-guard.h"
 #include "ui/sts-application.h"
 
 #define N_STARTS 11
-#define N_EDITS 41
-#define N_BLOCKS 4
+#define N_IMPORTS 5
+#define N_EDITS 21
+#define N_LINES 30
 #define ROWS_MARKER "randn("
 #define PAUSE_US (G_USEC_PER_SEC / 5)
 
-static char *dup_script(int rows) {
-    GString *script = g_string_new(NULL);
-    g_string_printf(script, "import torch\nx = torch.randn(%d, 3, 4)\n", rows);
-    for (int i = 0; i < N_BLOCKS * bench_scale(); i++)
-        g_string_append(script, "y = x.permute(2, 0, 1)\n"
-                                "z = y.contiguous()\n"
-                                "flat = z.view(4, -1)\n"
-                                "gram = flat @ flat.t()\n"
-                                "weights = gram.softmax(-1)\n"
-                                "x = x @ weights + 1\n"
-                                "page = x.transpose(0, 1)\n");
+static char *dup_script(void) {
+    static const char *const statements[] = {"y = x.permute(2, 0, 1)",     "z = y.contiguous()",
+                                             "flat = z.view(4, -1)",       "gram = flat @ flat.t()",
+                                             "weights = gram.softmax(-1)", "x = x @ weights + 1",
+                                             "page = x.transpose(0, 1)"};
+    GString *script = g_string_new("import torch\nx = torch.randn(2, 3, 4)\n");
+    for (int i = 0; i + 2 < (int)round(N_LINES * bench_scale()); i++)
+        g_string_append_printf(script, "%s\n", statements[i % G_N_ELEMENTS(statements)]);
     return g_string_free(script, FALSE);
 }
 
@@ -39,8 +39,8 @@ static int compare_times(const void *a, const void *b) {
 static void report(const char *what, gint64 *times, int count) {
     qsort(times, count, sizeof *times, compare_times);
     gint64 median = times[count / 2];
-    g_print("%s: median %.1f ms, least %.1f, most %.1f, of %d\n", what, (double)median / 1e3,
-            (double)times[0] / 1e3, (double)times[count - 1] / 1e3, count);
+    g_print("%s: %.0f ms (%.0f to %.0f)\n", what, (double)median / 1e3, (double)times[0] / 1e3,
+            (double)times[count - 1] / 1e3);
 }
 
 static bool shows_current_diagram(StsMainWindow *window) {
@@ -74,7 +74,7 @@ static int open_once(char *program, char *path) {
 
 static void time_starts(char *program) {
     g_autoptr(StsScratch) scratch = sts_scratch_new();
-    g_autofree char *script = dup_script(2);
+    g_autofree char *script = dup_script();
     char *argv[] = {program, "open", (char *)sts_scratch_write(scratch, "a.py", script, -1), NULL};
     gint64 times[N_STARTS];
     for (int i = 0; i < N_STARTS; i++) {
@@ -84,7 +84,21 @@ static void time_starts(char *program) {
         g_assert_true(painted != NULL && painted[0] != '\0');
         times[i] = g_ascii_strtoll(painted, NULL, 10) - started;
     }
-    report("start to first diagram", times, N_STARTS);
+    report("Start to first diagram", times, N_STARTS);
+}
+
+static void time_imports(const char *python) {
+    const char *argv[] = {python, "-c", "import torch", NULL};
+    gint64 times[N_IMPORTS];
+    for (int i = 0; i < N_IMPORTS; i++) {
+        int status = -1;
+        gint64 started = g_get_monotonic_time();
+        g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
+                     &status, NULL);
+        g_assert_cmpint(status, ==, 0);
+        times[i] = g_get_monotonic_time() - started;
+    }
+    report("PyTorch's import", times, N_IMPORTS);
 }
 
 static void on_frame(GdkFrameClock *clock, gpointer data) {
@@ -129,12 +143,16 @@ static void time_edits(const char *what, const char *script, const char *marker)
     report(what, times, N_EDITS);
 }
 
+/* $BENCH_SCALE applies to its loop of 20 training steps. */
 static void time_edits_of_file(const char *path) {
     g_autofree char *text = NULL, *name = g_path_get_basename(path);
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    g_autofree char *script = g_strconcat(text, "edited = 2\n", NULL);
-    g_autofree char *what = g_strconcat("edit to new diagram of ", name, NULL);
-    time_edits(what, script, "edited = ");
+    g_autoptr(GString) script = g_string_new(text);
+    g_autofree char *loop = g_strdup_printf("range(%.0f)", ceil(20 * bench_scale()));
+    g_string_replace(script, "range(20)", loop, 1);
+    g_string_append(script, "edited = 2\n");
+    g_autofree char *what = g_strdup_printf("Edit to new diagram of `%s`", name);
+    time_edits(what, script->str, "edited = ");
 }
 
 int main(int argc, char **argv) {
@@ -143,10 +161,13 @@ int main(int argc, char **argv) {
         return open_once(argv[0], argv[2]);
     if (g_str_equal(kind, "start")) {
         time_starts(argv[0]);
+        if (bench_scale() == 1 && g_getenv("STS_TORCH_PYTHON") != NULL)
+            time_imports(g_getenv("STS_TORCH_PYTHON"));
         return 0;
     }
     sts_harness_init(&argc, &argv);
-    g_autofree char *script = dup_script(2);
+    sts_wait_guard_stop();
+    g_autofree char *script = dup_script();
     if (g_str_equal(kind, "scrub")) {
         bench_scrub();
     } else if (g_str_equal(kind, "idle")) {
@@ -155,7 +176,7 @@ int main(int argc, char **argv) {
         g_autoptr(StsHarness) h = sts_harness_new(script);
         bench_memory(h, edit_rows);
     } else {
-        time_edits("edit to new diagram", script, ROWS_MARKER);
+        time_edits("Edit to new diagram", script, ROWS_MARKER);
         for (int i = 2; i < argc; i++)
             time_edits_of_file(argv[i]);
     }

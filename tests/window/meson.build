@@ -47,6 +47,7 @@ foreach kind : ['start', 'edit', 'scrub', 'idle', 'memory']
     depends: [worker_exe, schemas],
     env: test_env,
     timeout: 900,
+    suite: kind == 'idle' ? ['one-size'] : [],
   )
 endforeach
 

@@ -19,6 +19,8 @@ void sts_wait_guard_start(void) {
     is_watched = true;
 }
 
+void sts_wait_guard_stop(void) { is_watched = false; }
+
 void sts_wait_guard_count_in(int *count) { counter = count; }
 
 static bool is_go_between(const char *library) {

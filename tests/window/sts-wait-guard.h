@@ -7,6 +7,8 @@
 
 /* Call it on the main thread. */
 void sts_wait_guard_start(void);
+/* For benchmarks, since each wait for the X server costs a backtrace. */
+void sts_wait_guard_stop(void);
 
 /* From now on a wait is counted in @count instead; NULL makes it fatal again. */
 void sts_wait_guard_count_in(int *count);

@@ -4,20 +4,23 @@
 Usage: tests/worker/bench-recording.py PROGRAM
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-SCRIPT = """
+SCALE = float(os.environ.get("BENCH_SCALE", "1"))
+STEPS = round(9000 * SCALE)
+SCRIPT = f"""
 import sys, time, torch
 x = torch.ones(4, 4)
 held = [x + x for _ in range(2 * int(sys.argv[1]))]
 del held[::2]
 start = time.process_time()
-for _ in range(9000):
+for _ in range({STEPS}):
     y = torch.ones(4, 256) if held else x + x
-print((time.process_time() - start) / 9000 * 1e6)
+print((time.process_time() - start) / {STEPS} * 1e6)
 """
 
 
@@ -32,13 +35,13 @@ def main(program):
         script = Path(folder, "loop.py")
         script.write_text(SCRIPT)
         profile = ["--level", "profile", "-o", Path(folder, "loop.stscope")]
-        for device in ("cpu", "sim"):
+        for device, name in ("cpu", "the CPU"), ("sim", "the simulated GPU"):
             plain = measure(program, script, "--device", device)
             recorded = measure(program, script, "--device", device, *profile)
-            print(f"{device}: {plain:.2f} µs a step, and {recorded - plain:.2f} more when profiled")
-        for count in (1, 100_000):
-            cost = measure(program, script, "--device", "sim", live_blocks=count)
-            print(f"sim, {count} live blocks and as many gaps: {cost:.2f} µs for a new tensor")
+            print(f"A step on {name}: {plain:.2f} µs")
+            print(f"Added by the profile level on {name}: {recorded - plain:.2f} µs")
+        cost = measure(program, script, "--device", "sim", live_blocks=round(100_000 * SCALE))
+        print(f"A new tensor on the simulated GPU, among many live blocks: {cost:.2f} µs")
 
 
 if __name__ == "__main__":
