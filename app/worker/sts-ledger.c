@@ -10,6 +10,8 @@
 
 #include "app/worker/sts-sampler.h"
 #include "app/worker/sts-surveyor.h"
+#include "engine/record/sts-parts.h"
+#include "engine/tensor/sts-compound.h"
 
 #define KIB (INT64_C(1) << 10)
 #define MIB (INT64_C(1) << 20)
@@ -225,6 +227,9 @@ static uint64_t digest_tensor(const StsTensor *tensor, int storage) {
     int64_t fields[] = {storage, tensor->dtype, tensor->requires_grad, tensor->offset};
     int64_t dims_bytes = tensor->rank * (int64_t)sizeof(int64_t);
     uint64_t hash = digest_bytes(0, fields, sizeof fields);
+    /* An op in place can give a sparse tensor new parts. */
+    if (sts_tensor_get_compound(tensor) != NULL)
+        hash = mix(mix(hash, sts_tensor_get_stored(tensor)->id), tensor->storage->version);
     return digest_bytes(digest_bytes(hash, tensor->shape, dims_bytes), tensor->strides, dims_bytes);
 }
 
@@ -232,6 +237,29 @@ static uint64_t digest_tensor(const StsTensor *tensor, int storage) {
 static const TensorNote *find_tensor(const StsTensor *tensor) {
     uint64_t tag = tensor->record_tag;
     return tag != 0 ? &g_array_index(state.tensors, TensorNote, tag - 1) : NULL;
+}
+
+/* Of a tensor whose record was just written, and whose parts' storages have theirs. */
+static void write_parts(const StsCompound *compound, int number) {
+    const StsEncoding *encoding = &compound->encoding;
+    sts_writer_begin(state.writer, STS_TAG_PARTS);
+    sts_writer_put_i32(state.writer, number);
+    sts_writer_put_string(state.writer, sts_form_name(encoding->form));
+    sts_writer_put_i32(state.writer, encoding->is_coalesced ? STS_PARTS_COALESCED : 0);
+    sts_writer_put_i32(state.writer, sts_form_is_sparse(encoding->form) ? -1 : encoding->axis);
+    sts_writer_put_f64(state.writer, encoding->scale);
+    sts_writer_put_i64(state.writer, encoding->zero_point);
+    sts_writer_put_i32(state.writer, sts_encoding_count_parts(encoding));
+    for (int i = 0; i < sts_encoding_count_parts(encoding); i++) {
+        const StsTensor *part = compound->parts[i];
+        sts_writer_put_i32(state.writer, sts_ledger_find_storage(part->storage));
+        sts_writer_put_string(state.writer, sts_dtype_name(part->dtype));
+        sts_writer_put_i64(state.writer, part->offset);
+        sts_writer_put_i32(state.writer, part->rank);
+        sts_writer_put_i64s(state.writer, part->shape, part->rank);
+        sts_writer_put_i64s(state.writer, part->strides, part->rank);
+    }
+    sts_writer_end(state.writer);
 }
 
 static int write_tensor(StsTensor *tensor, int storage, const char *name, int step) {
@@ -263,11 +291,30 @@ static int write_tensor(StsTensor *tensor, int storage, const char *name, int st
     if (node >= 0)
         sts_writer_put_i32s(state.writer, (int32_t[]){node, tensor->grad_slot}, 2);
     sts_writer_end(state.writer);
+    if (sts_tensor_get_compound(tensor) != NULL)
+        write_parts(sts_tensor_get_compound(tensor), index);
     return index;
+}
+
+static const StorageNote *note_made_storage(const StsTensor *tensor, int step) {
+    sts_ledger_note_writes(tensor->storage, step);
+    guint n_known = state.storages->len;
+    const StorageNote *note = note_storage(tensor, step);
+    if (state.storages->len > n_known)
+        sts_trace_number_storage(tensor->storage, note->index, step);
+    return note;
+}
+
+static void note_parts(const StsTensor *tensor, const StorageNote *(*note)(const StsTensor *, int),
+                       int step) {
+    const StsCompound *compound = sts_tensor_get_compound(tensor);
+    for (int i = 0; compound != NULL && i < sts_encoding_count_parts(&compound->encoding); i++)
+        note(compound->parts[i], step);
 }
 
 int sts_ledger_note_input(StsTensor *tensor, int step) {
     int storage = note_storage(tensor, step - 1)->index;
+    note_parts(tensor, note_storage, step - 1);
     const TensorNote *note = find_tensor(tensor);
     if (note != NULL && note->digest == digest_tensor(tensor, storage))
         return (int)tensor->record_tag - 1;
@@ -275,13 +322,9 @@ int sts_ledger_note_input(StsTensor *tensor, int step) {
 }
 
 int sts_ledger_note_output(StsTensor *tensor, const char *name, int step) {
-    sts_ledger_note_writes(tensor->storage, step);
-    guint n_known = state.storages->len;
-    const StorageNote *note = note_storage(tensor, step);
-    int storage = note->index;
-    if (state.storages->len > n_known)
-        sts_trace_number_storage(tensor->storage, storage, step);
-    int number = write_tensor(tensor, storage, name, step);
+    const StorageNote *note = note_made_storage(tensor, step);
+    note_parts(tensor, note_made_storage, step);
+    int number = write_tensor(tensor, note->index, name, step);
     if (state.reads_values && !note->is_kept)
         sts_sampler_add(state.writer, tensor, number);
     return number;

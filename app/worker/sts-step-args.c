@@ -117,6 +117,9 @@ static void put_value(Encoder *self, const StsValue *value) {
     case STS_VALUE_STRIDED:
         put_text(self, STS_CODE_OTHER, "strided");
         break;
+    case STS_VALUE_FORM:
+        put_text(self, STS_CODE_OTHER, value->string);
+        break;
     case STS_VALUE_GENERATOR:
         put_text(self, STS_CODE_OTHER, "generator");
         break;

@@ -136,7 +136,7 @@ static StsValue value_of(StsStepCall *self, const StsArg *arg, const StsParam *p
     case STS_ARG_FORMAT:
         return STS_FORMAT(arg->format);
     case STS_ARG_OTHER:
-        return other_value(self, param);
+        return param->choices != NULL ? STS_FORM(arg->string) : other_value(self, param);
     default:
         return unfit;
     }

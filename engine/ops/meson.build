@@ -5,6 +5,7 @@ ops_sources = files(
     'sts-call-run.c',
   'sts-call-target.c',
   'sts-call.c',
+  'sts-compound-call.c',
   'sts-op-table.c',
   'sts-signature.c',
 )
@@ -15,6 +16,8 @@ subdir('linalg')
 subdir('nn')
 subdir('exchange')
 subdir('optim')
+subdir('sparse')
+subdir('quantized')
 
 ops_uses = [tensor_dep, record_dep]
 ops_lib = static_library(

@@ -72,6 +72,15 @@ static bool take_device(Binder *binder, const StsValue *value, StsValue *arg) {
     return true;
 }
 
+static bool refuse_choice(StsCall *call, const StsParam *param, const StsValue *value) {
+    g_autofree char *choices = g_strjoinv(", ", (char **)param->choices);
+    const char *given = value->kind == STS_VALUE_DTYPE    ? sts_dtype_name(value->dtype)
+                        : value->kind == STS_VALUE_STRING ? value->string
+                                                          : "strided";
+    return sts_call_fail(call, STS_ERROR_INVALID, _("%s(): %s cannot be “%s”; choose from %s"),
+                         call->entry->name, param->name, given, choices);
+}
+
 static bool take_single(Binder *binder, const StsParam *param, const StsValue *value,
                         StsValue *arg) {
     static const StsValueKind plain_kinds[] = {
@@ -83,6 +92,10 @@ static bool take_single(Binder *binder, const StsParam *param, const StsValue *v
     StsScalar number = {0};
     bool fits;
     *arg = *value;
+    if (param->choices != NULL && param->type != STS_PARAM_STRING)
+        return value->kind == STS_VALUE_FORM ? g_strv_contains(param->choices, value->string)
+                                             : value->kind == plain_kinds[param->type] &&
+                                                   refuse_choice(binder->call, param, value);
     switch (param->type) {
     case STS_PARAM_OPERAND:
         return value->kind == STS_VALUE_TENSOR || value->kind == STS_VALUE_SCALAR;
@@ -246,12 +259,9 @@ static gboolean check_choices(StsCall *self) {
     for (int place = 0; place < self->schema->n_params; place++) {
         const StsParam *param = &self->schema->params[place];
         const StsValue *arg = &self->args[place];
-        if (param->choices == NULL || arg->kind != STS_VALUE_STRING ||
-            g_strv_contains(param->choices, arg->string))
-            continue;
-        g_autofree char *choices = g_strjoinv(", ", (char **)param->choices);
-        return sts_call_fail(self, STS_ERROR_INVALID, _("%s(): %s cannot be “%s”; choose from %s"),
-                             self->entry->name, param->name, arg->string, choices);
+        if (param->choices != NULL && arg->kind == STS_VALUE_STRING &&
+            !g_strv_contains(param->choices, arg->string))
+            return refuse_choice(self, param, arg);
     }
     return TRUE;
 }
@@ -275,7 +285,8 @@ static const char *type_name(const StsValue *value) {
     };
     if (value->kind == STS_VALUE_SCALAR)
         return numbers[value->scalar.kind];
-    return value->kind == STS_VALUE_OTHER ? value->string : others[value->kind];
+    bool has_own_name = value->kind == STS_VALUE_OTHER || value->kind == STS_VALUE_FORM;
+    return has_own_name ? value->string : others[value->kind];
 }
 
 static char *describe_misfit(const char *op, const Misfit *misfit) {
@@ -316,8 +327,26 @@ static bool is_offered(const Binder *binder, const StsSchema *schema) {
     return as_method ? schema->is_method : schema->is_function;
 }
 
+/* Returns: (nullable): the name of a sparse layout or quantized dtype among the arguments. */
+static const char *find_form(const StsArguments *arguments) {
+    for (int i = 0; i < arguments->n_positional + arguments->n_keywords; i++) {
+        const StsValue *value = i < arguments->n_positional
+                                    ? &arguments->positional[i]
+                                    : &arguments->keywords[i - arguments->n_positional];
+        if (value->kind == STS_VALUE_FORM)
+            return value->string;
+    }
+    return NULL;
+}
+
 static gboolean fail_to_fit(Binder *binder) {
     const StsOpEntry *entry = binder->call->entry;
+    const char *form = find_form(binder->arguments);
+    if (form != NULL && !(entry->schemas[0]->op->flags & STS_OP_TAKES_COMPOUNDS))
+        return sts_call_fail(
+            binder->call, STS_ERROR_INVALID,
+            _("%s() cannot make a %s tensor; make a dense one, and give that to %s()"), entry->name,
+            form, g_str_has_prefix(form, "sparse") ? "to_sparse" : "quantize_per_tensor");
     g_autoptr(GString) forms = g_string_new(NULL);
     int n_forms = 0;
     for (int i = 0; i < entry->n_schemas; i++) {

@@ -1,5 +1,6 @@
 /* The arithmetic and the memory traffic of a call, from its shapes. */
 #include "engine/ops/sts-call-private.h"
+#include "engine/ops/sts-compound-call.h"
 
 typedef struct {
     double bytes, most_elements;
@@ -7,6 +8,12 @@ typedef struct {
 
 static void count_tensor(StsTensor *tensor, void *user_data) {
     Tally *tally = user_data;
+    const StsCompound *compound = sts_tensor_get_compound(tensor);
+    for (int part = 0; compound != NULL && part < sts_encoding_count_parts(&compound->encoding);
+         part++)
+        count_tensor(compound->parts[part], tally);
+    if (compound != NULL)
+        return;
     double distinct = 1;
     for (int dim = 0; dim < tensor->rank; dim++)
         distinct *=
@@ -20,6 +27,14 @@ static bool computes(StsExplainKind kind) {
            kind == STS_EXPLAIN_SCAN || kind == STS_EXPLAIN_SOFTMAX;
 }
 
+/* The share of the dense arithmetic that is left where an operand is sparse. */
+static double find_density(const StsCall *self) {
+    const StsTensor *tensor = sts_call_find_compound(self);
+    return tensor != NULL && sts_tensor_is_sparse(tensor) && tensor->numel > 0
+               ? (double)sts_tensor_get_stored(tensor)->numel / (double)tensor->numel
+               : 1;
+}
+
 StsCost sts_call_get_cost(const StsCall *self) {
     if (self->effect == STS_EFFECT_VIEW || sts_call_is_derived(self, STS_OP_IN_PLACE_LAYOUT))
         return (StsCost){0};
@@ -29,6 +44,6 @@ StsCost sts_call_get_cost(const StsCall *self) {
     for (int i = 0; i < self->results.count; i++)
         count_tensor(self->results.items[i], &tally);
     if (self->op->flops != NULL)
-        return (StsCost){self->op->flops(self), tally.bytes};
+        return (StsCost){self->op->flops(self) * find_density(self), tally.bytes};
     return (StsCost){computes(self->op->explain) ? tally.most_elements : 0, tally.bytes};
 }

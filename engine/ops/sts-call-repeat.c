@@ -3,6 +3,7 @@
 
 #include "engine/ops/sts-call-private.h"
 #include "engine/tensor/device/sts-traffic.h"
+#include "engine/tensor/sts-compound.h"
 
 static int64_t read_clock(void) {
     struct timespec time;
@@ -12,6 +13,9 @@ static int64_t read_clock(void) {
 
 /* The same layout over a copy of the whole storage, which @owner holds. */
 static StsTensor *copy_deeply(StsCall *owner, const StsTensor *tensor) {
+    if (sts_tensor_get_compound(tensor) != NULL)
+        return STS_DO(owner, "clone",
+                      STS_TENSOR(sts_call_hold(owner, sts_tensor_new_alias(tensor))));
     StsLayout layout;
     sts_layout_init(&layout, 1, &tensor->storage->n_bytes);
     GError **error = &owner->error;

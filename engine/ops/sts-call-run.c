@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/ops/autograd/sts-autograd-private.h"
+#include "engine/ops/sts-compound-call.h"
 #include "engine/tensor/device/sts-pinned.h"
 #include "engine/tensor/sts-uncomputed.h"
 
@@ -40,15 +41,22 @@ typedef struct {
     const StsTensor *leader;  /* the one whose device the call takes */
     const StsTensor *strayed; /* one that is elsewhere */
     bool lacks_values, requires_grad;
+    bool has_compound;       /* a sparse or quantized one */
     bool takes_only_layouts; /* so a stand-in of the backward pass will do */
     GError **error;
 } Survey;
 
+static void survey_valueless(const StsTensor *tensor, Survey *survey) {
+    survey->has_compound |= sts_tensor_get_compound(tensor) != NULL;
+    survey->lacks_values |= !sts_tensor_has_values(sts_tensor_get_stored(tensor)) &&
+                            !(survey->takes_only_layouts && sts_is_stand_in(tensor));
+}
+
 static void survey_tensor(StsTensor *tensor, void *user_data) {
     Survey *survey = user_data;
     StsDevice device = sts_tensor_get_device(tensor);
-    survey->lacks_values |=
-        !sts_tensor_has_values(tensor) && !(survey->takes_only_layouts && sts_is_stand_in(tensor));
+    if (!sts_tensor_has_values(tensor))
+        survey_valueless(tensor, survey);
     if (tensor->base != NULL && grad_enabled)
         sts_history_refresh(tensor, survey->error);
     survey->requires_grad |= tensor->requires_grad;
@@ -65,10 +73,10 @@ static void survey_tensor(StsTensor *tensor, void *user_data) {
 
 static void survey_index(StsTensor *tensor, void *user_data) {
     Survey *survey = user_data;
-    if (sts_tensor_get_device(tensor).type == STS_DEVICE_CPU)
-        survey->lacks_values |= !sts_tensor_has_values(tensor);
-    else
+    if (sts_tensor_get_device(tensor).type != STS_DEVICE_CPU)
         survey_tensor(tensor, survey);
+    else if (!sts_tensor_has_values(tensor))
+        survey_valueless(tensor, survey);
 }
 
 static bool reads_no_input(const StsOp *op) {
@@ -230,13 +238,30 @@ static gboolean produce_mixed(StsCall *self, bool is_tracked, bool outermost) {
     return done;
 }
 
-static gboolean dispatch(StsCall *self, bool is_tracked, bool outermost) {
+static gboolean produce_any(StsCall *self, bool is_tracked, bool outermost) {
     return sts_autocast_active >> self->device.type & 1 ? produce_mixed(self, is_tracked, outermost)
                                                         : produce(self, is_tracked, outermost);
 }
 
+static G_GNUC_NO_INLINE gboolean produce_compound(StsCall *self, bool is_tracked, bool outermost) {
+    StsOp form;
+    if (!sts_call_choose_form(self, &form))
+        return FALSE;
+    self->op = &form;
+    gboolean done = produce_any(self, is_tracked, outermost);
+    self->op = self->schema->op;
+    if (done)
+        self->effect = sts_call_find_compound_effect(self);
+    return done;
+}
+
+static gboolean dispatch(StsCall *self, const Survey *survey, bool outermost) {
+    return survey->has_compound ? produce_compound(self, survey->requires_grad, outermost)
+                                : produce_any(self, survey->requires_grad, outermost);
+}
+
 static void find_uncomputed(StsTensor *tensor, void *found) {
-    *(bool *)found |= sts_storage_is_uncomputed(tensor->storage);
+    *(bool *)found |= sts_storage_is_uncomputed(sts_tensor_get_stored(tensor)->storage);
 }
 
 static bool has_uncomputed_input(const StsCall *self) {
@@ -246,18 +271,18 @@ static bool has_uncomputed_input(const StsCall *self) {
 }
 
 static void forget_values(StsTensor *tensor, void *error) {
-    sts_storage_forget_values(tensor->storage, error);
+    sts_storage_forget_values(sts_tensor_get_stored(tensor)->storage, error);
 }
 
 /* What comes of values that were never computed has only a shape, be it new or written to. */
-static gboolean dispatch_uncomputed(StsCall *self, bool is_tracked, bool outermost) {
+static gboolean dispatch_uncomputed(StsCall *self, const Survey *survey, bool outermost) {
     if (reads_no_input(self->op) && find_written(self) == NULL) {
         self->has_values = sts_device_has_values(self->device);
-        return dispatch(self, is_tracked, outermost);
+        return dispatch(self, survey, outermost);
     }
     const bool was_within = is_within_uncomputed;
     sts_device_set_shapes_only(is_within_uncomputed = true);
-    gboolean done = dispatch(self, is_tracked, outermost);
+    gboolean done = dispatch(self, survey, outermost);
     sts_device_set_shapes_only(is_within_uncomputed = was_within);
     if (g_error_matches(self->error, STS_ERROR, STS_ERROR_NO_VALUES)) {
         g_clear_error(&self->error);
@@ -277,8 +302,8 @@ static gboolean execute(StsCall *self, bool outermost) {
     if (!choose_device(self, &survey))
         return FALSE;
     return G_UNLIKELY(survey.lacks_values) && has_uncomputed_input(self)
-               ? dispatch_uncomputed(self, survey.requires_grad, outermost)
-               : dispatch(self, survey.requires_grad, outermost);
+               ? dispatch_uncomputed(self, &survey, outermost)
+               : dispatch(self, &survey, outermost);
 }
 
 static bool may_use_gpu(const StsCall *self) {

@@ -2,6 +2,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/ops/sts-call-private.h"
+#include "engine/ops/sts-compound-call.h"
 
 static void check_apart(StsTensor *input, void *user_data) {
     StsCall *self = user_data;
@@ -33,6 +34,10 @@ gboolean sts_call_choose_target(StsCall *self) {
         self->target = self->out.tensors[0];
     if (self->target != NULL && !check_target_device(self))
         return FALSE;
+    if (self->target != NULL && sts_tensor_get_compound(self->target) != NULL)
+        return sts_value_is_none(&self->out) ||
+               sts_tensor_check_dense(self->target, self->entry->name, STS_ERROR_NOT_IMPLEMENTED,
+                                      &self->error);
     if (self->target == NULL || !sts_tensor_check_writable(self->target, &self->error))
         return self->error == NULL;
     if (self->op->explain == STS_EXPLAIN_BROADCAST)
@@ -87,6 +92,8 @@ static gboolean write_result(StsCall *self, StsTensor *target, const StsTensor *
                              sts_dtype_name(target->dtype));
     if (!fit_shape(self, target, result))
         return FALSE;
+    if (sts_tensor_get_compound(target) != NULL)
+        return sts_call_write_compound(self, target, result);
     /* In a shapes-only run, NumPy's memory keeps what it had. */
     if (sts_device_get_shapes_only() && !sts_tensor_has_values(result))
         return TRUE;
@@ -116,6 +123,9 @@ gboolean sts_call_deliver(StsCall *self) {
     for (int place = 0; place < (several ? self->out.count : 1); place++) {
         StsTensor *target = several ? self->out.tensors[place] : self->target;
         const StsTensor *result = self->results.items[place];
+        if (several && !sts_tensor_check_dense(target, self->entry->name, STS_ERROR_NOT_IMPLEMENTED,
+                                               &self->error))
+            return FALSE;
         if (result != target && !write_result(self, target, result))
             return FALSE;
         replace_result(self, place, target);

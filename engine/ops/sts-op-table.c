@@ -1,6 +1,7 @@
 #include "engine/ops/sts-op-table.h"
 
 #include "engine/ops/optim/sts-optim.h"
+#include "engine/ops/sts-compound-call.h"
 #include "engine/ops/sts-signature.h"
 
 static GHashTable *by_name;
@@ -58,6 +59,7 @@ static void ensure_table(void) {
         add_families(sts_nn_families);
         add_families(sts_exchange_families);
         add_families(sts_optim_families);
+        add_families(sts_compound_families);
         g_once_init_leave(&built, 1);
     }
 }

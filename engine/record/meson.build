@@ -13,6 +13,7 @@ record_lib = static_library(
     'sts-ending.c',
     'sts-index.c',
     'sts-network.c',
+    'sts-parts.c',
     'sts-reader.c',
     'sts-recording.c',
     'sts-remarks.c',

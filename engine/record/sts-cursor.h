@@ -115,6 +115,12 @@ void sts_network_add_tensor(StsRecording *recording, const StsTensorRecord *tens
 /* Puts a step that has just been read into the scopes that are open. */
 void sts_network_add_step(StsRecording *recording, StsStep *step);
 
+/* In sts-decode.c. */
+bool sts_tensor_record_fits(const StsTensorRecord *tensor, const StsStorageRecord *storage);
+
+/* In sts-parts.c. */
+void sts_decode_parts(Cursor *self);
+
 /* In sts-remarks.c. */
 void sts_decode_remark(Cursor *self);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/record/sts-cursor.h"
+#include "engine/record/sts-parts.h"
 #include "engine/record/sts-remarks.h"
 #include "engine/record/sts-samples.h"
 #include "engine/record/sts-trace-names.h"
@@ -132,7 +133,7 @@ static void decode_contents(Cursor *self) {
     add_version(self->recording, entry, version);
 }
 
-static bool fits_storage(const StsTensorRecord *tensor, const StsStorageRecord *storage) {
+bool sts_tensor_record_fits(const StsTensorRecord *tensor, const StsStorageRecord *storage) {
     if (!sts_shape_check(tensor->rank, tensor->shape, NULL))
         return false;
     if (sts_tensor_record_get_numel(tensor) == 0)
@@ -160,7 +161,8 @@ static void decode_tensor(Cursor *self) {
     tensor->strides = read_sizes(self, tensor->rank);
     tensor->node = read_optional_node(self);
     tensor->slot = has_more(self) ? read_in_range(self, 0, G_MAXINT) : 0;
-    require(self, storage != NULL && !self->failed && fits_storage(tensor, &storage->record));
+    require(self,
+            storage != NULL && !self->failed && sts_tensor_record_fits(tensor, &storage->record));
     if (storage == NULL || self->failed)
         return;
     tensor->storage = storage->record.index;
@@ -422,6 +424,7 @@ static const struct {
     {STS_TAG_REPEATS, sts_decode_repeats},
     {STS_TAG_WORK, sts_decode_work},
     {STS_TAG_SAMPLE, sts_decode_sample},
+    {STS_TAG_PARTS, sts_decode_parts},
     {STS_TAG_GAP, sts_decode_gap},
     {STS_TAG_GPU_TIMER, sts_decode_gpu_timer},
     {STS_TAG_NAME, sts_decode_name},

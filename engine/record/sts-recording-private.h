@@ -60,10 +60,10 @@ struct StsRecording {
     /* Tensors and storages precede the step that shows them, and stay hidden until it comes. */
     int n_shown_tensors, n_shown_storages;
     int64_t n_dropped_steps;
-    int n_unbroken_steps;       /* set when the first is dropped */
-    GPtrArray *tracks, *labels; /* as the records of time and memory number them */
-    GHashTable *repeats;        /* by step */
-    GHashTable *samples;        /* by tensor */
+    int n_unbroken_steps;        /* set when the first is dropped */
+    GPtrArray *tracks, *labels;  /* as the records of time and memory number them */
+    GHashTable *repeats;         /* by step */
+    GHashTable *samples, *parts; /* by tensor */
     GString *output;
     size_t n_unsure_bytes; /* the start of a character whose rest has not come */
     char unsure_bytes[4];

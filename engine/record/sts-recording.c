@@ -23,6 +23,7 @@ StsRecording *sts_recording_new(void) {
     self->tracks = g_ptr_array_new();
     self->labels = g_ptr_array_new();
     self->samples = g_hash_table_new(NULL, NULL);
+    self->parts = g_hash_table_new(NULL, NULL);
     self->repeats = g_hash_table_new(NULL, NULL);
     self->output = g_string_new(NULL);
     self->profile = sts_profile_new();
@@ -55,6 +56,7 @@ static gpointer recording_free(gpointer data) {
     g_ptr_array_unref(self->labels);
     g_hash_table_unref(self->repeats);
     g_hash_table_unref(self->samples);
+    g_hash_table_unref(self->parts);
     sts_arena_clear(&self->arena);
     sts_arena_clear(&self->stream);
     g_array_unref(self->records);

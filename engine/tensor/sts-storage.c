@@ -5,6 +5,7 @@
 #include "engine/tensor/device/sts-pinned.h"
 #include "engine/tensor/device/sts-traffic.h"
 #include "engine/tensor/sts-backend.h"
+#include "engine/tensor/sts-compound.h"
 #include "engine/tensor/sts-error.h"
 #include "engine/tensor/sts-uncomputed.h"
 
@@ -173,6 +174,12 @@ StsStorage *sts_storage_new_borrowed(void *data, int64_t n_bytes, GDestroyNotify
                                  .release_data = release_data});
 }
 
+StsStorage *sts_storage_new_hollow(StsDevice device, int64_t n_bytes, GDestroyNotify release,
+                                   void *release_data) {
+    return announce((StsStorage){
+        .device = device, .n_bytes = n_bytes, .release = release, .release_data = release_data});
+}
+
 static gboolean move_house(StsStorage *self, int64_t n_bytes, bool pinned, bool keeps_bytes,
                            GError **error) {
     static const int64_t step = 1;
@@ -263,9 +270,9 @@ void sts_storage_unref(StsStorage *self) {
         return;
     if (observer != NULL && observer->freed != NULL)
         observer->freed(self, observer->user_data);
-    if (!self->borrowed)
-        release_memory(self);
     if (self->release != NULL)
         self->release(self->release_data);
+    else if (!self->borrowed)
+        release_memory(self);
     g_free(self);
 }

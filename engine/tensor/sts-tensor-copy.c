@@ -3,12 +3,14 @@
 
 #include "engine/tensor/device/sts-pinned.h"
 #include "engine/tensor/device/sts-traffic.h"
-#include "engine/tensor/sts-tensor.h"
+#include "engine/tensor/sts-compound.h"
 #include "engine/tensor/sts-uncomputed.h"
 
 static const char *copy_reason = "copy";
 
 static gboolean fail_without_values(const StsTensor *self, GError **error) {
+    if (!sts_tensor_check_dense(self, NULL, STS_ERROR_INVALID, error))
+        return FALSE;
     if (sts_storage_is_uncomputed(self->storage))
         return sts_fail_uncomputed(error);
     if (sts_tensor_get_device(self).type == STS_DEVICE_META)
@@ -159,7 +161,8 @@ gboolean sts_tensor_copy_with(StsTensor *self, const StsTensor *source, bool non
                               GError **error) {
     StsLayout stretched;
     sts_tensor_get_layout(source, &stretched);
-    if (!sts_layout_broadcast_to(&stretched, self->rank, self->shape, error))
+    if (!sts_tensor_check_dense(self, NULL, STS_ERROR_INVALID, error) ||
+        !sts_layout_broadcast_to(&stretched, self->rank, self->shape, error))
         return FALSE;
     StsDevice to = sts_tensor_get_device(self), from = sts_tensor_get_device(source);
     if (self->numel == 0 || to.type == STS_DEVICE_META)

@@ -215,7 +215,7 @@ static const DiagnosisCase cases[] = {
      NULL, NULL},
     {"missing-attribute", "nn.FractionalMaxPool3d(2, 1) #!", "unsupported", "stridescope record",
      NULL, NULL},
-    {"missing-method", "torch.ones(2).to_sparse() #!", "unsupported", "stridescope record", NULL,
+    {"missing-method", "torch.ones(2).to_mkldnn() #!", "unsupported", "stridescope record", NULL,
      NULL},
     {"own-not-implemented", "raise NotImplementedError('later') #!", "other", "later", NULL,
      "NotImplementedError"},

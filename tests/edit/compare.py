@@ -22,6 +22,14 @@ def describe(value, with_values):
         return [describe(item, with_values) for item in value]
     if not isinstance(value, torch.Tensor):
         return value if isinstance(value, (int, float)) else None
+    if value.is_quantized:
+        return [str(value.dtype), describe([value.int_repr(), value.dequantize()], with_values)]
+    if value.layout != torch.strided:
+        return [
+            str(value.layout),
+            value._nnz(),
+            describe(value.to_dense().contiguous(), with_values),
+        ]
     layout = [list(value.shape), list(value.stride()), value.storage_offset(), str(value.dtype)]
     if not with_values or value.device.type == "meta":
         return layout

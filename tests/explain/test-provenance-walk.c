@@ -54,6 +54,11 @@ static bool lists(const char *names, const char *name) {
 /* Random arguments seldom fit a layer, and none is traced to cells. */
 static bool is_layer(const StsSchema *row) { return g_str_equal(row->family->title, "Layers"); }
 
+/* Sparse and quantized tensors have views of their own, which link cells to parts. */
+static bool is_of_compounds(const StsSchema *row) {
+    return lists(" Sparse Quantization ", row->family->title);
+}
+
 static const char *name_type(StsParamType type) {
     static const char *const names[] = {
         [STS_PARAM_TENSOR] = "Tensor", [STS_PARAM_OPERAND] = "Operand",
@@ -327,8 +332,8 @@ static GPtrArray *walk_table(Walk *walk, int seed) {
     for (int i = 0; i < n_entries; i++) {
         const StsOpEntry *entry = entries[i];
         for (int j = 0; j < entry->n_schemas && !entry->is_alias; j++, n_walks++) {
-            if (is_layer(entry->schemas[j]) || lists(not_called, entry->name) ||
-                g_str_has_suffix(entry->name, "_backward"))
+            if (is_layer(entry->schemas[j]) || is_of_compounds(entry->schemas[j]) ||
+                lists(not_called, entry->name) || g_str_has_suffix(entry->name, "_backward"))
                 continue;
             write_walk(calls, entry, entry->schemas[j]);
             if (!g_ptr_array_find(rows, entry->schemas[j], NULL))

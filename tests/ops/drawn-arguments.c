@@ -90,6 +90,8 @@ static StsValue draw_value(Draw *draw, const StsParam *param) {
         return STS_NONE;
     if (param->is_list)
         return draw_list(draw, param);
+    if (param->choices != NULL && param->type != STS_PARAM_STRING)
+        return STS_FORM(draw_string(draw, param).string);
     switch (param->type) {
     case STS_PARAM_OPERAND:
         return below(draw, 4) ? STS_TENSOR(draw_tensor(draw, param->name)) : draw_number(draw);

@@ -7,6 +7,12 @@
 const char gradient_rows_left_out[] =
     /* As in PyTorch, the backward pass fails or passes zeros. */
     " floor_divide heaviside nextafter normal bernoulli bernoulli_ poisson resize_ resize_as_ set_"
+    /* Rounding is flat, so the gradient that passes is not its slope. */
+    " fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
+    /* They take or give sparse tensors, whose gradients tests/oracle/cases/sparse.py checks. */
+    " to_sparse to_sparse_coo to_sparse_csr to_sparse_csc to_dense coalesce sparse_mask values"
+    " sparse_coo_tensor sparse_csr_tensor sparse_csc_tensor sparse_values sparse_with_values"
+    " sparse_sum sparse_softmax sparse_log_softmax"
     /* They take only integers, or need a GPU. */
     " bitwise_not one_hot unravel_index cuda ";
 const char gradient_rows_with_free_phase[] = " linalg_svd svd linalg_eigh linalg_eig ";
@@ -29,6 +35,8 @@ static const struct {
     const char *names;
     const char *samples[14];
 } table[] = {
+    {"sparse_mm spmm", {"(2,3) (3,4)"}},
+    {"sparse_addmm", {"(2,4) (2,3) (3,4)"}},
     {"view reshape", {RESHAPES}},
     {"view_as reshape_as", {"(2,3) (3,2)k"}},
     {"expand broadcast_to", {"(3,1) [2,3,4]"}},

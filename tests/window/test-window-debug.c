@@ -85,7 +85,7 @@ static void test_apply_and_ignore(void) {
 }
 
 static void test_looking_around(void) {
-    g_autoptr(StsHarness) h = sts_harness_new("import torch\ntorch.ones(2).to_sparse()\n");
+    g_autoptr(StsHarness) h = sts_harness_new("import torch\ntorch.ones(2).to_mkldnn()\n");
     sts_harness_press("alt+2");
     wait_for_text(h, "This is a gap in Stridescope");
     g_assert_cmpuint(get_badge(h), ==, 0);

@@ -33,7 +33,7 @@ static const StsCommandCase cases[] = {
     {"/check/error", CLASH, "sts check a.py", 1, "a.py:2:5: error: *RuntimeError: *"},
     {"/check/syntax-error", "x = (\n", "sts check --json a.py", 1,
      "*\"severity\":\"error\"*\"exception\":\"SyntaxError\"*"},
-    {"/check/our-gap", "import torch\ntorch.sparse_coo_tensor([[0]], [1.0])\n", "sts check a.py", 2,
+    {"/check/our-gap", "import torch\ntorch.sparse_bsr_tensor([0], [], [])\n", "sts check a.py", 2,
      "a.py:2:1: note: *[unsupported]\n*"},
     {"/check/bound", "import time\ntime.sleep(60)\n", "sts check --time-limit 0.2 a.py", 2, NULL,
      "*--trust would allow it*"},

@@ -154,6 +154,8 @@ static void on_picked(GtkDropDown *control, GParamSpec *property, Arg *self) {
 
 /* Returns: (nullable): the choice at @index, or NULL past the last. */
 static const char *get_choice(const StsParam *param, int index) {
+    if (param->choices != NULL)
+        return param->choices[index];
     switch (param->type) {
     case STS_PARAM_DTYPE:
         return index < STS_N_DTYPES ? sts_dtype_name(index) : NULL;
@@ -162,7 +164,7 @@ static const char *get_choice(const StsParam *param, int index) {
     case STS_PARAM_DEVICE:
         return index <= STS_DEVICE_META ? sts_device_type_name(index) : NULL;
     default:
-        return param->choices[index];
+        return NULL;
     }
 }
 
@@ -174,7 +176,7 @@ static GtkWidget *make_drop_down(Arg *self) {
         gtk_string_list_append(labels, _("Default"));
         g_ptr_array_add(self->choices, g_strdup(""));
     }
-    bool is_constant = param->type == STS_PARAM_DTYPE || param->type == STS_PARAM_FORMAT;
+    bool is_constant = param->type != STS_PARAM_STRING && param->type != STS_PARAM_DEVICE;
     for (int i = 0; get_choice(param, i) != NULL; i++) {
         const char *choice = get_choice(param, i);
         gtk_string_list_append(labels, choice);
@@ -331,8 +333,10 @@ static GtkWidget *make_control(Arg *self) {
 
 GtkWidget *sts_arg_row_new(const StsArgContext *context, int param) {
     const StsParam *about = &context->spec->schema->params[param];
-    if (about->type == STS_PARAM_LAYOUT || about->type == STS_PARAM_GENERATOR ||
-        sts_is_among(about->name, "pin_memory non_blocking sparse_grad"))
+    if ((about->type == STS_PARAM_LAYOUT && about->choices == NULL) ||
+        about->type == STS_PARAM_GENERATOR ||
+        sts_is_among(about->name,
+                     "pin_memory non_blocking sparse_grad check_invariants masked_grad"))
         return NULL;
     Arg *self = g_new0(Arg, 1);
     *self = (Arg){context, about, param};

@@ -10,6 +10,7 @@
  *   $1  as a vector     $2  as a matrix     $3  as a batch of matrices
  *   $m  itself, or as a matrix if it has fewer axes
  *   $o  another tensor of its shape, or itself     $O  the same, or the number 2
+ *   $F  as float32     $Q  quantized     $C  as a sparse tensor     $W, $V  as CSR, CSC
  *   $z  a list of one index, 0     $Z  indices of 0 in its shape
  * and these for numbers:
  *   $a  its first size     $h  half of that     $H  the same, and in a list the rest too
@@ -75,6 +76,27 @@ static const Start starts[] = {
     {"where", "other", "0"},
     {"gather scatter scatter_add scatter_reduce take_along_dim", "index indices", "$Z"},
     {"index_add index_copy", "source tensor", "$x[:1]"},
+    {"to_sparse_csr to_sparse_csc", "input", "$2"},
+    {"to_dense coalesce indices values", "input", "$C"},
+    {"crow_indices col_indices", "input", "$W"},
+    {"ccol_indices row_indices", "input", "$V"},
+    {"sparse_mask", "mask", "($x > 2).to_sparse()"},
+    {"sparse_coo_tensor", "indices", "[[0, 1, 1], [2, 0, 2]]"},
+    {"sparse_csr_tensor sparse_csc_tensor", "crow_indices ccol_indices", "[0, 1, 3]"},
+    {"sparse_csr_tensor sparse_csc_tensor", "col_indices row_indices", "[2, 0, 2]"},
+    {"sparse_coo_tensor sparse_csr_tensor sparse_csc_tensor", "values", "[3.0, 4.0, 5.0]"},
+    {"quantize_per_tensor quantize_per_tensor_dynamic fake_quantize_per_tensor_affine", "input",
+     "$F"},
+    {"quantize_per_tensor fake_quantize_per_tensor_affine", "scale", "0.1"},
+    {"quantize_per_tensor fake_quantize_per_tensor_affine", "zero_point", "0"},
+    {"quantize_per_channel", "input", "$2.float()"},
+    {"quantize_per_channel", "scales", "$2.float().abs().amax(1).clamp(min=0.001) / 127"},
+    {"quantize_per_channel", "zero_points", "torch.zeros(len($2), dtype=torch.int64)"},
+    {"quantize_per_tensor quantize_per_tensor_dynamic quantize_per_channel", "dtype",
+     "torch.qint8"},
+    {"fake_quantize_per_tensor_affine", "quant_min", "-128"},
+    {"fake_quantize_per_tensor_affine", "quant_max", "127"},
+    {"dequantize int_repr", "input", "$Q"},
     {"arange", "end", "6"},
     {"linspace logspace", "steps", "5"},
     {"randint randint_like random_", "high to", "10"},
@@ -93,7 +115,8 @@ typedef struct {
     const StsScope *scope;
     const char *name;
     const StsTensorRecord *tensor;
-    bool is_list; /* the parameter that is being filled in */
+    const StsPartsRecord *parts; /* (nullable) */
+    bool is_list;                /* the parameter that is being filled in */
 } Subject;
 
 static const char *find_partner(const Subject *subject) {
@@ -106,6 +129,25 @@ static const char *find_partner(const Subject *subject) {
             return sts_scope_get_name(subject->scope, i);
     }
     return NULL;
+}
+
+static char *spell_tensor(const Subject *subject, char key);
+
+/* The subject itself if it has that form already. */
+static char *spell_compound(const Subject *subject, char key) {
+    const StsPartsRecord *parts = subject->parts;
+    const bool is_sparse = parts != NULL && sts_form_is_sparse(parts->encoding.form);
+    if (key == 'Q') {
+        g_autofree char *floats = spell_tensor(subject, 'F');
+        return parts != NULL && !is_sparse
+                   ? g_strdup(subject->name)
+                   : g_strdup_printf("torch.quantize_per_tensor(%s, 0.1, 0, torch.qint8)", floats);
+    }
+    const StsForm form = key == 'C' ? STS_FORM_COO : key == 'W' ? STS_FORM_CSR : STS_FORM_CSC;
+    if (is_sparse && (key == 'C' || parts->encoding.form == form))
+        return g_strdup(subject->name);
+    g_autofree char *dense = spell_tensor(subject, key == 'C' ? 'x' : '2');
+    return g_strdup_printf("%s.to_%s()", dense, key == 'C' ? "sparse" : sts_form_name(form));
 }
 
 static char *spell_tensor(const Subject *subject, char key) {
@@ -123,6 +165,14 @@ static char *spell_tensor(const Subject *subject, char key) {
                    : g_strdup_printf("torch.tensor([0], device=%s.device)", name);
     case 'Z':
         return g_strdup_printf("torch.zeros_like(%s, dtype=torch.int64)", name);
+    case 'Q':
+    case 'C':
+    case 'W':
+    case 'V':
+        return spell_compound(subject, key);
+    case 'F':
+        suffix = subject->tensor->dtype == STS_FLOAT32 ? "" : ".float()";
+        break;
     case 'f':
         suffix = kind == STS_KIND_FLOAT ? "" : ".float()";
         break;
@@ -278,6 +328,7 @@ StsCallSpec *sts_call_spec_new(const StsSchema *schema, const StsScope *scope, i
     if (position < sts_scope_get_count(scope)) {
         subject.name = sts_scope_get_name(scope, position);
         subject.tensor = sts_scope_get_tensor(scope, position);
+        subject.parts = sts_scope_get_parts(scope, position);
     }
     StsCallSpec *self = g_new0(StsCallSpec, 1);
     self->schema = schema;

@@ -3,6 +3,7 @@
 
 #include "app/core/edit/sts-edit.h"
 #include "engine/ops/sts-op-table.h"
+#include "engine/record/sts-parts.h"
 
 /* The tensors that a new call can name. The first is the subject, from which the call starts. */
 typedef struct StsScope StsScope;
@@ -15,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsScope, sts_scope_free)
 int sts_scope_get_count(const StsScope *self);
 const char *sts_scope_get_name(const StsScope *self, int position);
 const StsTensorRecord *sts_scope_get_tensor(const StsScope *self, int position);
+/* Returns: (transfer none) (nullable): NULL for a dense tensor. */
+const StsPartsRecord *sts_scope_get_parts(const StsScope *self, int position);
 /* Returns: the position of the tensor called @name, or -1. */
 int sts_scope_find(const StsScope *self, const char *name);
 /* Returns: (transfer full): a free name for a result. */

@@ -63,6 +63,11 @@ const StsTensorRecord *sts_scope_get_tensor(const StsScope *self, int position) 
     return sts_recording_get_tensor(self->script->recording, get_place(self, position)->tensor);
 }
 
+const StsPartsRecord *sts_scope_get_parts(const StsScope *self, int position) {
+    return sts_recording_get_parts(self->script->recording,
+                                   sts_scope_get_tensor(self, position)->index);
+}
+
 int sts_scope_find(const StsScope *self, const char *name) {
     for (int i = 0; i < sts_scope_get_count(self); i++)
         if (g_strcmp0(sts_scope_get_name(self, i), name) == 0)

@@ -35,6 +35,7 @@ binding_lib = static_library(
   'sts-py-shell-support.c',
   'sts-py-size.c',
   'sts-py-storage.c',
+  'sts-py-tensor-compound.c',
   'sts-py-tensor-grad.c',
   'sts-py-tensor-layout.c',
   'sts-py-tensor-operators.c',

@@ -158,6 +158,33 @@ static bool convert_data(StsPyArena *arena, const Given *given, const StsSchema 
     return data != NULL;
 }
 
+/* For a row with STS_OP_TAKES_LISTS. The `values` are read straight into the result's dtype. */
+static bool convert_lists(StsPyArena *arena, Given *given, const StsSchema *schema) {
+    const Py_ssize_t count = given->n_positional + given->n_keywords;
+    PyObject **objects = sts_py_arena_alloc(arena, count, sizeof(void *));
+    g_autoptr(PyObject) names = objects != NULL ? Py_BuildValue("(s)", "dtype") : NULL;
+    if (names == NULL)
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++)
+        objects[i] = given->objects[i];
+    given->objects = objects;
+    const Py_ssize_t dtype = find_argument(given, schema, sts_schema_find_param(schema, "dtype"));
+    const int values = sts_schema_find_param(schema, "values");
+    /* Without values the call is for another overload, whose list is a size. */
+    for (int param = 0; param <= values && find_argument(given, schema, values) >= 0; param++) {
+        const Py_ssize_t place = find_argument(given, schema, param);
+        if (place < 0 || sts_binding_get_tensor(objects[place]) != NULL)
+            continue;
+        PyObject *args[] = {objects[place],
+                            param == values && dtype >= 0 ? objects[dtype] : Py_None};
+        objects[place] = sts_py_arena_keep(
+            arena, sts_py_call_op(sts_op_table_lookup("as_tensor"), false, args, 1, names));
+        if (objects[place] == NULL)
+            return false;
+    }
+    return true;
+}
+
 static bool read_keyword_names(StsPyArena *arena, PyObject *names, Given *given) {
     given->n_keywords = PyTuple_GET_SIZE(names);
     given->keyword_names = sts_py_arena_alloc(arena, given->n_keywords, sizeof(char *));
@@ -181,6 +208,9 @@ PyObject *sts_py_call_op(const StsOpEntry *entry, bool as_method, PyObject *cons
     if (values == NULL)
         return NULL;
     const StsSchema *schema = entry->schemas[0];
+    if ((schema->op->flags & STS_OP_TAKES_LISTS) && !convert_lists(&arena, &given, schema))
+        return NULL;
+    args = given.objects;
     Py_ssize_t data_place = find_argument(&given, schema, find_data_param(schema));
     for (Py_ssize_t i = 0; i < count; i++) {
         if (i == data_place ? !convert_data(&arena, &given, schema, args[i], &values[i])

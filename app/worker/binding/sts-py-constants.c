@@ -1,5 +1,6 @@
-/* torch.dtype, torch.memory_format and torch.layout, whose only instances are named constants. */
-#include "app/worker/binding/sts-py.h"
+/* torch.dtype, torch.memory_format, torch.layout and torch.qscheme, whose only instances are named
+ * constants. */
+#include "app/worker/binding/sts-py-compound.h"
 
 #include <math.h>
 
@@ -9,7 +10,12 @@ typedef struct {
     StsValue value;
 } Constant;
 
-static Constant dtypes[STS_N_DTYPES], formats[STS_N_FORMATS], strided;
+static Constant dtypes[STS_N_DTYPES], formats[STS_N_FORMATS], strided, forms[STS_N_FORMS];
+
+static const char *const scheme_names[] = {"per_tensor_affine", "per_channel_affine",
+                                           "per_tensor_symmetric", "per_channel_symmetric",
+                                           "per_channel_affine_float_qparams"};
+static Constant schemes[G_N_ELEMENTS(scheme_names)];
 
 static PyObject *constant_repr(PyObject *self) {
     return PyUnicode_FromFormat("torch.%s", ((Constant *)self)->name);
@@ -20,7 +26,12 @@ static PyObject *constant_reduce(PyObject *self, PyObject *unused) {
     return PyUnicode_FromString(((Constant *)self)->name);
 }
 
-static StsDtype dtype_of(PyObject *self) { return ((Constant *)self)->value.dtype; }
+/* That of its integers, for a quantized dtype. */
+static StsDtype dtype_of(PyObject *self) {
+    const Constant *constant = (Constant *)self;
+    return constant->value.kind == STS_VALUE_FORM ? sts_form_get_dtype((StsForm)(constant - forms))
+                                                  : constant->value.dtype;
+}
 
 static PyObject *dtype_is_floating_point(PyObject *self, void *closure) {
     return PyBool_FromLong(sts_dtype_kind(dtype_of(self)) == STS_KIND_FLOAT);
@@ -74,6 +85,17 @@ static PyTypeObject dtype_type = {CONSTANT_TYPE("torch.dtype"), .tp_methods = dt
 static PyTypeObject format_type = {CONSTANT_TYPE("torch.memory_format"),
                                    .tp_methods = constant_methods};
 static PyTypeObject layout_type = {CONSTANT_TYPE("torch.layout"), .tp_methods = constant_methods};
+
+static PyTypeObject scheme_type = {CONSTANT_TYPE("torch.qscheme"), .tp_methods = constant_methods};
+
+PyObject *sts_py_form_new(StsForm form) { return Py_NewRef(&forms[form]); }
+
+PyObject *sts_py_scheme_new(const char *name) {
+    const Constant *scheme = schemes;
+    while (!g_str_equal(scheme->name, name))
+        scheme++;
+    return Py_NewRef(scheme);
+}
 
 PyObject *sts_py_dtype_new(StsDtype dtype) { return Py_NewRef(&dtypes[dtype]); }
 
@@ -143,6 +165,17 @@ static bool add_dtypes(PyObject *torch) {
     return true;
 }
 
+static bool add_forms(PyObject *torch) {
+    bool added = PyModule_AddType(torch, &scheme_type) == 0;
+    for (StsForm form = 0; added && form < STS_N_FORMS; form++)
+        added =
+            add_constant(torch, &forms[form], sts_form_is_sparse(form) ? &layout_type : &dtype_type,
+                         sts_form_name(form), STS_FORM(sts_form_name(form)));
+    for (size_t i = 0; added && i < G_N_ELEMENTS(schemes); i++)
+        added = add_constant(torch, &schemes[i], &scheme_type, scheme_names[i], STS_NONE);
+    return added;
+}
+
 static bool add_number(PyObject *torch, const char *name, double value) {
     g_autoptr(PyObject) number = PyFloat_FromDouble(value);
     return PyModule_AddObjectRef(torch, name, number) == 0;
@@ -150,7 +183,7 @@ static bool add_number(PyObject *torch, const char *name, double value) {
 
 bool sts_py_add_constants(PyObject *torch) {
     if (PyModule_AddType(torch, &dtype_type) != 0 || PyModule_AddType(torch, &format_type) != 0 ||
-        PyModule_AddType(torch, &layout_type) != 0 || !add_dtypes(torch))
+        PyModule_AddType(torch, &layout_type) != 0 || !add_dtypes(torch) || !add_forms(torch))
         return false;
     for (StsMemoryFormat format = 0; format < STS_N_FORMATS; format++)
         if (!add_constant(torch, &formats[format], &format_type, sts_memory_format_name(format),

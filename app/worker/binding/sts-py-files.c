@@ -1,6 +1,6 @@
 /* torch._files: the readers and writers behind torch.save, torch.load and safetensors. A source is
  * a path, or a tuple of one bytes object; a target is a path, or a function that takes bytes. */
-#include "app/worker/binding/sts-py-tensor.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -39,7 +39,7 @@ static StsMapping *map_source(PyObject *source, bool is_writable) {
 static PyObject *read_storage(StsMapping *mapping, const StsCheckpointStorage *found,
                               bool is_swapped, bool borrows) {
     const StsElement *element = found->element;
-    if (!sts_element_is_native(element))
+    if (!sts_element_is_native(element) && !sts_form_from_name(element->name, &(StsForm){0}))
         return sts_py_fail(PyExc_NotImplementedError,
                            _("Stridescope’s own torch lacks the dtype %s; open the file to view "
                              "it, or run this script with real PyTorch"),
@@ -104,6 +104,12 @@ static PyObject *build_storage(Loader *self, StsPickled id) {
         read_storage(checkpoint->mapping, &found, checkpoint->is_swapped, self->borrows);
     g_autoptr(PyObject) placed =
         flat != NULL ? PyObject_CallMethod(self->builder, "place", "Os", flat, found.device) : NULL;
+    /* The integers alone do not tell which quantized dtype they were saved as. */
+    StsForm form;
+    g_autoptr(PyObject) dtype =
+        sts_form_from_name(found.element->name, &form) ? sts_py_form_new(form) : NULL;
+    if (placed != NULL && dtype != NULL && PyObject_SetAttrString(placed, "saved_as", dtype) != 0)
+        return NULL;
     if (placed == NULL || PyDict_SetItemString(self->storages, found.key, placed) != 0)
         return NULL;
     return g_steal_pointer(&placed);

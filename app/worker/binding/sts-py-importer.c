@@ -7,7 +7,7 @@
 
 /* Scripts often import these without using them, so they import as empty modules. */
 static const char *const empty_modules[] = {
-    "torch.distributed", "torch.fft", "torch.jit", "torch.multiprocessing", "torch.sparse", NULL,
+    "torch.distributed", "torch.fft", "torch.jit", "torch.multiprocessing", NULL,
 };
 
 /* Names in `torch` that a shell defines. */

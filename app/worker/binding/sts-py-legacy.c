@@ -1,5 +1,6 @@
 /* The older ways to make and name tensors: torch.Tensor(...), torch.FloatTensor and its kin,
  * x.new(...) and x.type(...). */
+#include "app/worker/binding/sts-py-compound.h"
 #include "app/worker/binding/sts-py-data.h"
 
 static const char *const class_names[STS_N_DTYPES] = {
@@ -15,6 +16,13 @@ static const char *const class_names[STS_N_DTYPES] = {
     [STS_FLOAT64] = "DoubleTensor",
     [STS_COMPLEX64] = "ComplexFloatTensor",
     [STS_COMPLEX128] = "ComplexDoubleTensor",
+};
+
+static const char *const quantized_names[STS_N_FORMS] = {
+    [STS_FORM_QINT8] = "QInt8Tensor",
+    [STS_FORM_QUINT8] = "QUInt8Tensor",
+    [STS_FORM_QINT32] = "QInt32Tensor",
+    [STS_FORM_QUINT4X2] = "QUInt4x2Tensor",
 };
 
 static PyObject *classes[STS_N_DTYPES];
@@ -93,10 +101,15 @@ static bool find_class(PyObject *object, StsDtype *dtype) {
 
 static PyObject *describe_type(const StsTensor *tensor) {
     StsDeviceType device = sts_tensor_get_device(tensor).type;
+    const char *kind = sts_tensor_is_sparse(tensor) ? "sparse." : "";
+    const char *name = class_names[tensor->dtype];
+    if (sts_tensor_is_quantized(tensor)) {
+        kind = "quantized.";
+        name = quantized_names[sts_tensor_get_compound(tensor)->encoding.form];
+    }
     if (device == STS_DEVICE_CPU)
-        return PyUnicode_FromFormat("torch.%s", class_names[tensor->dtype]);
-    return PyUnicode_FromFormat("torch.%s.%s", sts_device_type_name(device),
-                                class_names[tensor->dtype]);
+        return PyUnicode_FromFormat("torch.%s%s", kind, name);
+    return PyUnicode_FromFormat("torch.%s.%s%s", sts_device_type_name(device), kind, name);
 }
 
 static PyObject *tensor_type(PyObject *self, PyObject *args, PyObject *kwargs) {
@@ -135,6 +148,7 @@ static PyObject *class_call(PyObject *self, PyObject *args, PyObject *kwargs) {
 static PyObject *class_instance_check(PyObject *self, PyObject *object) {
     const StsTensor *tensor = sts_binding_get_tensor(object);
     return PyBool_FromLong(tensor != NULL && classes[tensor->dtype] == self &&
+                           sts_tensor_get_compound(tensor) == NULL &&
                            sts_tensor_get_device(tensor).type == STS_DEVICE_CPU);
 }
 

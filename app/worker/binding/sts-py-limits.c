@@ -1,5 +1,5 @@
 /* torch.finfo and torch.iinfo. */
-#include "app/worker/binding/sts-py.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 #include <float.h>
 
@@ -49,9 +49,21 @@ static PyObject *finfo_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     return limits_new(type, dtype);
 }
 
+/* A quantized dtype that fills its integers has their limits. */
+static int parse_integer_dtype(PyObject *object, void *dtype) {
+    StsValue value;
+    StsForm form;
+    if (!sts_py_constant_get_value(object, &value) || value.kind != STS_VALUE_FORM ||
+        !sts_form_from_name(value.string, &form) || sts_form_is_sparse(form) ||
+        form == STS_FORM_QUINT4X2)
+        return sts_py_parse_dtype(object, dtype);
+    *(StsDtype *)dtype = sts_form_get_dtype(form);
+    return 1;
+}
+
 static PyObject *iinfo_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     StsDtype dtype;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O&:iinfo", parameter_names, sts_py_parse_dtype,
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O&:iinfo", parameter_names, parse_integer_dtype,
                                      &dtype))
         return NULL;
     if (sts_dtype_kind(dtype) != STS_KIND_INT)

@@ -1,5 +1,6 @@
 /* Memory shared with NumPy and other buffers. It goes through the buffer protocol alone, so any
  * version of NumPy will do, and NumPy is imported only to make an array. */
+#include "app/worker/binding/sts-py-compound.h"
 #include "app/worker/binding/sts-py-data.h"
 
 typedef struct {
@@ -218,6 +219,8 @@ static PyObject *new_array(StsTensor *tensor) {
 }
 
 static PyObject *to_array(StsTensor *tensor, bool force) {
+    if (!sts_py_need_dense(tensor, "numpy", STS_ERROR_TYPE))
+        return NULL;
     StsDevice device = sts_tensor_get_device(tensor);
     if (device.type != STS_DEVICE_CPU && !force)
         return sts_py_fail(PyExc_TypeError,

@@ -1,5 +1,5 @@
 /* What the shells need from C that is not an op, and the pickling of tensors. */
-#include "app/worker/binding/sts-py-tensor.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 #include "engine/tensor/device/sts-gpus.h"
 
@@ -33,6 +33,8 @@ static PyObject *read_storage(const StsTensor *tensor) {
 
 static PyObject *reduce_tensor(PyObject *self, PyObject *unused) {
     g_autoptr(PyObject) shell = PyImport_ImportModule("torch._pickling");
+    if (shell != NULL && sts_tensor_get_compound(sts_py_tensor_of(self)) != NULL)
+        return PyObject_CallMethod(shell, "take_parts", "O", self);
     g_autoptr(PyObject) storage = shell != NULL ? read_storage(sts_py_tensor_of(self)) : NULL;
     return storage != NULL ? PyObject_CallMethod(shell, "take_apart", "OO", self, storage) : NULL;
 }

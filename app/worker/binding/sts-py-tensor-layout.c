@@ -1,10 +1,21 @@
 /* What a Tensor tells of its shape, strides, dtype, device and memory. */
-#include "app/worker/binding/sts-py-tensor.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 /* Defines a function that serves both as a getter and as a method without arguments. */
 #define FACT(name, value)                                                                          \
     static PyObject *name(PyObject *self, void *unused) {                                          \
         const StsTensor *tensor = sts_py_tensor_of(self);                                          \
+        return value;                                                                              \
+    }
+/* The same for a fact of memory: a quantized tensor has that of its integers, and a sparse one
+ * none.
+ */
+#define MEMORY_FACT(name, python_name, code, value)                                                \
+    static PyObject *name(PyObject *self, void *unused) {                                          \
+        const StsTensor *tensor = sts_py_tensor_of(self);                                          \
+        if (sts_tensor_is_sparse(tensor) && !sts_py_need_dense(tensor, python_name, code))         \
+            return NULL;                                                                           \
+        tensor = sts_tensor_get_stored(tensor);                                                    \
         return value;                                                                              \
     }
 #define METHOD(function) (PyCFunction)(function), METH_NOARGS
@@ -18,30 +29,51 @@ static uint64_t first_address(const StsTensor *tensor) {
     return start != 0 ? start + count_bytes(tensor, tensor->offset) : 0;
 }
 
+/* Sets @layout to what PyTorch reports: for a quantized tensor, that of its unpacked integers. */
+static void get_apparent_layout(const StsTensor *tensor, StsLayout *layout) {
+    if (!sts_tensor_is_quantized(tensor))
+        sts_tensor_get_layout(tensor, layout);
+    else if (sts_tensor_get_compound(tensor)->encoding.form == STS_FORM_QUINT4X2)
+        sts_layout_init(layout, tensor->rank, tensor->shape);
+    else
+        sts_tensor_get_layout(sts_tensor_get_stored(tensor), layout);
+}
+
+static bool need_strides(const StsTensor *tensor, const char *what) {
+    return !sts_tensor_is_sparse(tensor) ||
+           sts_tensor_get_compound(tensor)->encoding.form == STS_FORM_COO ||
+           sts_py_need_dense(tensor, what, STS_ERROR_INVALID);
+}
+
 FACT(get_shape, sts_py_size_new(tensor->rank, tensor->shape))
 FACT(get_rank, PyLong_FromLong(tensor->rank))
 FACT(get_numel, PyLong_FromLongLong(tensor->numel))
-FACT(get_offset, PyLong_FromLongLong(tensor->offset))
-FACT(get_dtype, sts_py_dtype_new(tensor->dtype))
+FACT(get_offset,
+     PyLong_FromLongLong(sts_tensor_is_sparse(tensor) ? 0 : sts_tensor_get_stored(tensor)->offset))
+FACT(get_dtype, sts_tensor_is_quantized(tensor)
+                    ? sts_py_form_new(sts_tensor_get_compound(tensor)->encoding.form)
+                    : sts_py_dtype_new(tensor->dtype))
 FACT(get_device, sts_py_device_new(sts_tensor_get_device(tensor)))
 FACT(get_device_index, PyLong_FromLong(sts_tensor_get_device(tensor).index))
 FACT(get_item_size, PyLong_FromSize_t(sts_dtype_size(tensor->dtype)))
-FACT(get_n_bytes, PyLong_FromUnsignedLongLong(count_bytes(tensor, tensor->numel)))
-FACT(get_address, PyLong_FromUnsignedLongLong(first_address(tensor)))
+MEMORY_FACT(get_n_bytes, "nbytes", STS_ERROR_INVALID,
+            PyLong_FromUnsignedLongLong(count_bytes(tensor, sts_py_tensor_of(self)->numel)))
+MEMORY_FACT(get_address, "data_ptr", STS_ERROR_INVALID,
+            PyLong_FromUnsignedLongLong(first_address(tensor)))
 FACT(get_version, PyLong_FromUnsignedLongLong(sts_tensor_get_version(tensor)))
 FACT(get_base, tensor->base != NULL ? sts_py_tensor_wrap(tensor->base) : Py_NewRef(Py_None))
 FACT(is_view, PyBool_FromLong(tensor->base != NULL))
-FACT(get_untyped_storage, sts_py_storage_new(tensor, false))
-FACT(get_typed_storage, sts_py_storage_new(tensor, true))
+MEMORY_FACT(get_untyped_storage, "untyped_storage", STS_ERROR_NOT_IMPLEMENTED,
+            sts_py_storage_new(tensor, false))
+MEMORY_FACT(get_typed_storage, "storage", STS_ERROR_NOT_IMPLEMENTED,
+            sts_py_storage_new(tensor, true))
 FACT(is_floating_point, PyBool_FromLong(sts_dtype_kind(tensor->dtype) == STS_KIND_FLOAT))
 FACT(is_complex, PyBool_FromLong(sts_dtype_kind(tensor->dtype) == STS_KIND_COMPLEX))
 FACT(is_signed, PyBool_FromLong(sts_dtype_is_signed(tensor->dtype)))
 FACT(is_cpu, PyBool_FromLong(sts_tensor_get_device(tensor).type == STS_DEVICE_CPU))
 FACT(is_cuda, PyBool_FromLong(sts_tensor_get_device(tensor).type == STS_DEVICE_CUDA))
-FACT(is_pinned, PyBool_FromLong(tensor->storage->pinned))
+FACT(is_pinned, PyBool_FromLong(sts_tensor_get_stored(tensor)->storage->pinned))
 FACT(is_meta, PyBool_FromLong(sts_tensor_get_device(tensor).type == STS_DEVICE_META))
-
-static PyObject *get_layout(PyObject *self, void *unused) { return sts_py_strided_new(); }
 
 /* For the kinds of tensor that do not exist here. */
 static PyObject *never(PyObject *self, void *unused) { Py_RETURN_FALSE; }
@@ -76,7 +108,13 @@ static PyObject *size(PyObject *self, PyObject *args, PyObject *kwargs) {
 
 static PyObject *stride(PyObject *self, PyObject *args, PyObject *kwargs) {
     const StsTensor *tensor = sts_py_tensor_of(self);
-    return pick(tensor, &tensor->strides, args, kwargs, sts_py_ints_new);
+    if (sts_tensor_get_compound(tensor) == NULL)
+        return pick(tensor, &tensor->strides, args, kwargs, sts_py_ints_new);
+    StsLayout layout;
+    get_apparent_layout(tensor, &layout);
+    return need_strides(tensor, "stride")
+               ? pick(tensor, &(int64_t *){layout.strides}, args, kwargs, sts_py_ints_new)
+               : NULL;
 }
 
 static PyObject *is_contiguous(PyObject *self, PyObject *args, PyObject *kwargs) {
@@ -86,12 +124,20 @@ static PyObject *is_contiguous(PyObject *self, PyObject *args, PyObject *kwargs)
                                      &format))
         return NULL;
     format = format == STS_FORMAT_PRESERVE ? STS_FORMAT_CONTIGUOUS : format;
-    return PyBool_FromLong(sts_tensor_is_contiguous(sts_py_tensor_of(self), format));
+    const StsTensor *tensor = sts_py_tensor_of(self);
+    StsLayout layout;
+    get_apparent_layout(tensor, &layout);
+    if (!need_strides(tensor, "is_contiguous"))
+        return NULL;
+    return PyBool_FromLong(!sts_tensor_is_sparse(tensor) &&
+                           sts_layout_is_contiguous(&layout, format));
 }
 
 /* The axes from outermost to innermost in memory. */
 static PyObject *dim_order(PyObject *self, PyObject *unused) {
     const StsTensor *tensor = sts_py_tensor_of(self);
+    if (!sts_py_need_dense(tensor, "dim_order", STS_ERROR_INVALID))
+        return NULL;
     bool in_order = sts_tensor_is_contiguous(tensor, STS_FORMAT_CONTIGUOUS);
     int64_t order[STS_MAX_RANK];
     for (int dim = 0; dim < tensor->rank; dim++) {
@@ -148,21 +194,11 @@ PyMethodDef sts_py_tensor_layout_methods[] = {
 };
 
 PyGetSetDef sts_py_tensor_layout_properties[] = {
-    {"shape", get_shape},
-    {"ndim", get_rank},
-    {"dtype", get_dtype},
-    {"device", get_device},
-    {"layout", get_layout},
-    {"itemsize", get_item_size},
-    {"nbytes", get_n_bytes},
-    {"_base", get_base},
-    {"_version", get_version},
-    {"is_cpu", is_cpu},
-    {"is_cuda", is_cuda},
-    {"is_meta", is_meta},
-    {"is_sparse", never},
-    {"is_quantized", never},
-    {"is_nested", never},
-    {"is_mps", never},
-    {NULL},
+    {"shape", get_shape},        {"ndim", get_rank},
+    {"dtype", get_dtype},        {"device", get_device},
+    {"itemsize", get_item_size}, {"nbytes", get_n_bytes},
+    {"_base", get_base},         {"_version", get_version},
+    {"is_cpu", is_cpu},          {"is_cuda", is_cuda},
+    {"is_meta", is_meta},        {"is_nested", never},
+    {"is_mps", never},           {NULL},
 };

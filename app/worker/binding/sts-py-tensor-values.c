@@ -1,5 +1,5 @@
 /* A Tensor's values as Python numbers and lists. */
-#include "app/worker/binding/sts-py-tensor.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 PyObject *sts_py_number_new(StsScalar number) {
     switch (number.kind) {
@@ -18,8 +18,9 @@ PyObject *sts_py_number_new(StsScalar number) {
  * is no size and no index, so a value on which a shape depends still stops the run. */
 static bool stands_in_nan(PyObject *self) {
     const StsTensor *tensor = sts_py_tensor_of(self);
-    if (!sts_device_get_shapes_only() || tensor->numel != 1 || sts_tensor_has_values(tensor) ||
-        tensor->dtype == STS_BOOL || sts_tensor_get_device(tensor).type == STS_DEVICE_META)
+    if (!sts_device_get_shapes_only() || tensor->numel != 1 ||
+        sts_tensor_has_values(sts_tensor_get_stored(tensor)) || tensor->dtype == STS_BOOL ||
+        sts_tensor_get_device(tensor).type == STS_DEVICE_META)
         return false;
     static bool is_announced;
     if (!is_announced)
@@ -30,6 +31,13 @@ static bool stands_in_nan(PyObject *self) {
 }
 
 static bool read_item(PyObject *self, StsScalar *number) {
+    StsTensor *tensor = sts_py_tensor_of(self);
+    if (sts_tensor_get_compound(tensor) != NULL && tensor->numel == 1) {
+        sts_call_begin_quiet();
+        g_autoptr(PyObject) dense = STS_PY_CALL("to_dense", STS_TENSOR(tensor));
+        sts_call_end_quiet();
+        return dense != NULL && read_item(dense, number);
+    }
     g_autoptr(GError) error = NULL;
     return sts_tensor_read_item(sts_py_tensor_of(self), number, &error) || sts_py_raise(error);
 }
@@ -82,7 +90,8 @@ static PyObject *to_complex(PyObject *self, PyObject *unused) {
 
 static PyObject *to_index(PyObject *self) {
     const StsTensor *tensor = sts_py_tensor_of(self);
-    if (tensor->numel == 1 && sts_dtype_kind(tensor->dtype) <= STS_KIND_INT)
+    if (tensor->numel == 1 && sts_dtype_kind(tensor->dtype) <= STS_KIND_INT &&
+        !sts_tensor_is_quantized(tensor))
         return to_int(self);
     return sts_py_fail(PyExc_TypeError,
                        _("only a tensor of one integer can stand for an int, and this one is %s of "
@@ -126,6 +135,8 @@ static PyObject *to_nested_list(const StsTensor *host, int dim, int64_t *positio
 
 static PyObject *to_list(PyObject *self, PyObject *unused) {
     StsTensor *tensor = sts_py_tensor_of(self);
+    if (!sts_py_need_dense(tensor, "tolist", STS_ERROR_INVALID))
+        return NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(StsTensor) host = sts_tensor_read(tensor, "tolist", &error);
     if (host == NULL && sts_tensor_get_device(tensor).type == STS_DEVICE_META)
@@ -145,7 +156,7 @@ static PyObject *format(PyObject *self, PyObject *args) {
     PyObject *specification;
     if (!PyArg_ParseTuple(args, "U:__format__", &specification))
         return NULL;
-    if (tensor->rank == 0 && sts_tensor_has_values(tensor)) {
+    if (tensor->rank == 0 && sts_tensor_has_values(sts_tensor_get_stored(tensor))) {
         g_autoptr(PyObject) number = item(self, NULL);
         return number != NULL ? PyObject_Format(number, specification) : NULL;
     }

@@ -4,6 +4,7 @@
 #include <structmember.h>
 
 #include "app/worker/binding/sts-py-autograd.h"
+#include "app/worker/binding/sts-py-compound.h"
 
 /* Above any array's, so that NumPy leaves `array * tensor` to the tensor. */
 #define ARRAY_PRIORITY 1000
@@ -178,6 +179,15 @@ static PyObject *copy_storage(StsStorage *storage, PyObject *memo) {
                                                                     : NULL;
 }
 
+/* Returns: a tensor whose storage owns copies of the parts of @tensor. */
+static PyObject *copy_parts(const StsTensor *tensor) {
+    g_autoptr(StsTensor) detached = sts_tensor_new_alias(tensor);
+    sts_call_begin_quiet();
+    PyObject *copy = STS_PY_CALL("clone", STS_TENSOR(detached));
+    sts_call_end_quiet();
+    return copy;
+}
+
 static bool copy_deeply(PyObject *original, PyObject *memo, PyObject **copy) {
     if (original == NULL)
         return true;
@@ -202,7 +212,9 @@ static PyObject *tensor_deepcopy(PyObject *object, PyObject *args) {
         return sts_py_fail(PyExc_RuntimeError,
                            _("a tensor computed from one that requires a gradient cannot be "
                              "deep-copied; write detach().clone()"));
-    g_autoptr(PyObject) bytes = copy_storage(self->tensor->storage, memo);
+    g_autoptr(PyObject) bytes = sts_tensor_get_compound(self->tensor) != NULL
+                                    ? copy_parts(self->tensor)
+                                    : copy_storage(self->tensor->storage, memo);
     if (bytes == NULL)
         return NULL;
     g_autoptr(PyObject) copy =
@@ -286,9 +298,11 @@ bool sts_py_add_tensor(PyObject *torch) {
     PyMethodDef *const methods[] = {sts_py_tensor_layout_methods,  sts_py_tensor_grad_methods,
                                     sts_py_tensor_value_methods,   sts_py_tensor_numpy_methods,
                                     sts_py_tensor_legacy_methods,  sts_py_tensor_operator_methods,
-                                    sts_py_tensor_storage_methods, sts_py_tensor_cuda_methods};
+                                    sts_py_tensor_storage_methods, sts_py_tensor_cuda_methods,
+                                    sts_py_tensor_compound_methods};
     PyGetSetDef *const properties[] = {sts_py_tensor_layout_properties,
-                                       sts_py_tensor_grad_properties};
+                                       sts_py_tensor_grad_properties,
+                                       sts_py_tensor_compound_properties};
     PyTypeObject *type = sts_py_tensor_type = (PyTypeObject *)create_type();
     if (type == NULL)
         return false;

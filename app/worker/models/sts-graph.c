@@ -4,6 +4,7 @@
 #include "app/worker/sts-ledger.h"
 #include "app/worker/sts-recorder-private.h"
 #include "app/worker/trace/sts-clock.h"
+#include "engine/tensor/sts-compound.h"
 
 #define MAX_NODES 200000
 /* How far back from a step its nodes are followed. Further ones are of steps that were left out. */
@@ -29,7 +30,7 @@ static void put_saved(StsWriter *writer, const StsSaved *saved) {
     const StsTensor *tensor = saved->tensor;
     sts_writer_put_i32(writer, saved->result < 0 ? sts_ledger_find_id(saved->tensor_id) : -1);
     sts_writer_put_i32(writer, sts_ledger_find_storage(tensor->storage));
-    sts_writer_put_i64(writer, tensor->storage->n_bytes);
+    sts_writer_put_i64(writer, sts_tensor_count_storage_bytes(tensor));
 }
 
 static void write_node(StsWriter *writer, StsAutogradNode *node, int step) {
@@ -124,7 +125,8 @@ static void on_grad_changed(StsTensor *tensor, StsGradChange change, void *user_
     state.gradient = tensor->grad;
     state.has_added = change == STS_GRAD_ADDED;
     if (change == STS_GRAD_ASSIGNED && tensor->grad != NULL && sts_recorder_claim_room())
-        sts_ledger_note_role(tensor->grad->storage, STS_MEMORY_ROLE_GRADIENT);
+        sts_ledger_note_role(sts_tensor_get_stored(tensor->grad)->storage,
+                             STS_MEMORY_ROLE_GRADIENT);
 }
 
 void sts_graph_start(void) {

@@ -175,6 +175,12 @@ static gboolean add_strided(Walk *self, const char *kind, StsPickled args, bool 
         return FALSE;
     if (has_dtype && (entry.element = find_dtype(self, item(self, args, 6))) == NULL)
         return add_plain(self, item(self, args, 6));
+    /* Two elements share a byte, so the bytes are listed. */
+    if (g_str_equal(entry.element->name, "quint4x2") &&
+        sts_shape_check(layout.rank, layout.shape, NULL)) {
+        int64_t numel = sts_shape_numel(layout.rank, layout.shape);
+        sts_layout_init(&layout, 1, (int64_t[]){numel / 2 + numel % 2});
+    }
     if (is_quantized)
         sts_tensor_file_add_note(self->file, _("Quantized tensors are shown as the integers that "
                                                "they store, without their scales."));

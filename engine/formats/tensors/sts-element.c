@@ -65,6 +65,7 @@ static const StsElement elements[] = {
     {"qint8", 1, STS_INT8, NULL, NULL, NULL, "QInt8Storage"},
     {"quint8", 1, STS_UINT8, NULL, NULL, NULL, "QUInt8Storage"},
     {"qint32", 4, STS_INT32, NULL, NULL, NULL, "QInt32Storage"},
+    {"quint4x2", 1, STS_UINT8, NULL, NULL, NULL, "QUInt4x2Storage"},
 };
 
 static const StsElement *find(size_t member, const char *text) {

@@ -1,5 +1,6 @@
 /* Fitting gradients to their tensors, and adding them up. */
 #include "engine/ops/autograd/sts-autograd-private.h"
+#include "engine/tensor/sts-compound.h"
 
 static StsTensor *sum_to(StsCall *call, StsTensor *grad, int rank, const int64_t *shape) {
     if (grad == NULL || sts_shape_equal(grad->rank, grad->shape, rank, shape))
@@ -31,7 +32,7 @@ StsTensor *sts_grad_sum_to(StsCall *call, StsTensor *grad, const StsTensor *mode
 }
 
 StsTensor *sts_accumulate_fit(StsCall *call, StsTensor *grad, const StsOutline *outline) {
-    if (outline->has_values && !sts_tensor_has_values(grad)) {
+    if (outline->has_values && !sts_tensor_has_values(sts_tensor_get_stored(grad))) {
         sts_call_fail(call, STS_ERROR_NO_VALUES,
                       _("a gradient without values cannot go to a tensor that has them"));
         return NULL;
@@ -66,13 +67,23 @@ static void replace(StsTensor **place, StsTensor *value) {
     *place = sts_tensor_ref(value);
 }
 
+/* A sparse gradient can be added to a dense one, but not the other way round. */
+static StsTensor *add(StsCall *call, StsTensor *sum, StsTensor *grad, bool in_place) {
+    if (!sts_tensor_is_sparse(sum))
+        return STS_DO(call, in_place ? "add_" : "add", STS_TENSOR(sum), STS_TENSOR(grad));
+    if (!sts_tensor_is_sparse(grad))
+        return STS_DO(call, "add", STS_TENSOR(grad), STS_TENSOR(sum));
+    const StsForm form = sts_tensor_get_compound(sum)->encoding.form;
+    grad = STS_DO(call, "to_sparse", STS_TENSOR(grad), STS_NONE, STS_FORM(sts_form_name(form)));
+    return STS_DO(call, "add", STS_TENSOR(sum), STS_TENSOR(grad));
+}
+
 void sts_accumulate_sum(StsCall *call, StsTensor **sum, StsTensor *grad) {
     if (*sum == NULL) {
         *sum = grad;
         return;
     }
-    StsTensor *total =
-        STS_DO(call, can_overwrite(*sum) ? "add_" : "add", STS_TENSOR(*sum), STS_TENSOR(grad));
+    StsTensor *total = add(call, *sum, grad, can_overwrite(*sum));
     replace(sum, total);
     sts_call_drop(call, total);
     sts_tensor_unref(grad);
@@ -80,15 +91,18 @@ void sts_accumulate_sum(StsCall *call, StsTensor **sum, StsTensor *grad) {
 
 void sts_accumulate_retained(StsCall *call, StsTensor *tensor, StsTensor *grad) {
     bool is_fresh = tensor->grad == NULL;
-    replace(&tensor->grad,
-            is_fresh ? STS_DO(call, "clone", STS_TENSOR(grad), STS_FORMAT(STS_FORMAT_CONTIGUOUS))
-                     : STS_DO(call, "add", STS_TENSOR(tensor->grad), STS_TENSOR(grad)));
+    const StsValue format =
+        sts_tensor_is_sparse(grad) ? STS_NONE : STS_FORMAT(STS_FORMAT_CONTIGUOUS);
+    replace(&tensor->grad, is_fresh ? STS_DO(call, "clone", STS_TENSOR(grad), format)
+                                    : add(call, tensor->grad, grad, false));
     if (call->error == NULL)
         STS_ANNOUNCE(grad_changed, tensor, is_fresh ? STS_GRAD_FRESH : STS_GRAD_ADDED);
 }
 
 /* A dense leaf's gradient has the leaf's strides, and any other's is contiguous. */
 static StsTensor *adopt(StsCall *call, const StsTensor *leaf, StsTensor *grad) {
+    if (sts_tensor_is_sparse(grad))
+        return STS_DO(call, "clone", STS_TENSOR(grad));
     StsLayout layout;
     if (is_dense(leaf) && sts_tensor_same_shape(leaf, grad))
         sts_tensor_get_layout(leaf, &layout);
@@ -113,8 +127,7 @@ static void apply(StsAutogradNode *node, StsNodeRun *run) {
     if (!leaf->is_variable)
         return;
     replace(&leaf->grad, is_fresh ? adopt(run->call, leaf, grad)
-                                  : STS_DO(run->call, sts_grad_get_enabled() ? "add" : "add_",
-                                           STS_TENSOR(leaf->grad), STS_TENSOR(grad)));
+                                  : add(run->call, leaf->grad, grad, !sts_grad_get_enabled()));
     if (run->call->error == NULL)
         STS_ANNOUNCE(grad_changed, leaf, is_fresh ? STS_GRAD_FRESH : STS_GRAD_ADDED);
 }

@@ -1,10 +1,11 @@
-#include "engine/ops/exchange/sts-print.h"
+#include "engine/ops/exchange/sts-print-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
 #include <string.h>
 
 #include "engine/ops/autograd/sts-node.h"
+#include "engine/tensor/sts-compound.h"
 
 /* Beyond this the text alone would take gigabytes. */
 #define MAX_SHOWN_ELEMENTS 1e8
@@ -178,8 +179,12 @@ static void append_axis(Printer *self, int dim, int64_t position, int64_t indent
     g_string_append_c(self->text, ']');
 }
 
-static gboolean append_values(GString *text, StsTensor *tensor, const StsPrintOptions *options,
-                              GError **error) {
+gboolean sts_print_append_values(GString *text, StsTensor *tensor, const StsPrintOptions *options,
+                                 GError **error) {
+    if (!sts_tensor_has_values(tensor) || tensor->numel == 0) {
+        g_string_append(text, sts_tensor_has_values(tensor) ? "[]" : "...");
+        return TRUE;
+    }
     /* Strides are followed in place on the CPU, so that a summary reads only what it shows. */
     bool on_host = sts_tensor_get_device(tensor).type == STS_DEVICE_CPU;
     g_autoptr(StsTensor) host =
@@ -201,11 +206,12 @@ static gboolean append_values(GString *text, StsTensor *tensor, const StsPrintOp
                         _("a tensor of shape %s is too large to print; print a slice of it"),
                         sts_sizes_text(host->rank, host->shape).text);
     choose_styles(&printer);
-    append_axis(&printer, 0, 0, (int64_t)text->len);
+    const char *last_break = strrchr(text->str, '\n');
+    append_axis(&printer, 0, 0, (int64_t)strlen(last_break != NULL ? last_break + 1 : text->str));
     return TRUE;
 }
 
-static char *describe_size(const StsTensor *tensor) {
+char *sts_print_describe_size(const StsTensor *tensor) {
     GString *text = g_string_new("size=(");
     for (int dim = 0; dim < tensor->rank; dim++)
         g_string_append_printf(text, "%s%lld", dim > 0 ? ", " : "", STS_LL(tensor->shape[dim]));
@@ -213,36 +219,28 @@ static char *describe_size(const StsTensor *tensor) {
 }
 
 /* What the values alone do not tell. */
-static GPtrArray *list_suffixes(const StsTensor *tensor, const StsPrintOptions *options) {
-    GPtrArray *suffixes = g_ptr_array_new_with_free_func(g_free);
-    StsDevice device = sts_tensor_get_device(tensor);
-    if (device.type != STS_DEVICE_CPU)
-        g_ptr_array_add(suffixes, g_strdup_printf("device='%s'", sts_device_name(device).text));
-
+static gboolean print_dense(GString *text, GPtrArray *suffixes, StsTensor *tensor,
+                            const StsPrintOptions *options, GError **error) {
     bool shows_values = sts_tensor_has_values(tensor) && tensor->numel > 0;
     bool is_empty_vector = sts_tensor_has_values(tensor) && tensor->rank == 1;
     if (shows_values ? options->edge_items == 0 : !is_empty_vector)
-        g_ptr_array_add(suffixes, describe_size(tensor));
+        g_ptr_array_add(suffixes, sts_print_describe_size(tensor));
 
     StsKind apparent = shows_values ? sts_dtype_kind(tensor->dtype) : STS_KIND_FLOAT;
     if (tensor->dtype != sts_dtype_for_kind(apparent))
         g_ptr_array_add(suffixes, g_strconcat("dtype=torch.", sts_dtype_name(tensor->dtype), NULL));
-    if (tensor->grad_fn != NULL)
-        g_ptr_array_add(suffixes, g_strconcat("grad_fn=<", tensor->grad_fn->name, ">", NULL));
-    else if (tensor->requires_grad)
-        g_ptr_array_add(suffixes, g_strdup("requires_grad=True"));
-    return suffixes;
+    return sts_print_append_values(text, tensor, options, error);
 }
 
 static void append_suffixes(GString *text, const GPtrArray *suffixes, int64_t indent,
-                            int64_t line_width) {
+                            int64_t line_width, bool starts_line) {
     const char *last_break = strrchr(text->str, '\n');
     /* PyTorch reckons the last line of the values two columns longer than it is. */
     int64_t column = (int64_t)strlen(last_break != NULL ? last_break + 1 : text->str) + 2;
     for (guint i = 0; i < suffixes->len; i++) {
         const char *suffix = suffixes->pdata[i];
         int64_t length = (int64_t)strlen(suffix);
-        bool wraps = column + 2 + length > line_width;
+        bool wraps = column + 2 + length > line_width || (starts_line && i == 0);
         g_string_append(text, wraps ? ",\n" : ",");
         append_repeated(text, ' ', wraps ? indent : 1);
         g_string_append(text, suffix);
@@ -254,14 +252,20 @@ char *sts_print_tensor(StsTensor *tensor, const char *name, const StsPrintOption
                        GError **error) {
     g_autoptr(GString) text = g_string_append_c(g_string_new(name), '(');
     int64_t indent = (int64_t)text->len;
-    if (!sts_tensor_has_values(tensor))
-        g_string_append(text, "...");
-    else if (tensor->numel == 0)
-        g_string_append(text, "[]");
-    else if (!append_values(text, tensor, options, error))
+    g_autoptr(GPtrArray) suffixes = g_ptr_array_new_with_free_func(g_free);
+    StsDevice device = sts_tensor_get_device(tensor);
+    if (device.type != STS_DEVICE_CPU)
+        g_ptr_array_add(suffixes, g_strdup_printf("device='%s'", sts_device_name(device).text));
+    const StsCompound *compound = sts_tensor_get_compound(tensor);
+    if (!(compound != NULL ? sts_print_compound : print_dense)(text, suffixes, tensor, options,
+                                                               error))
         return NULL;
-    g_autoptr(GPtrArray) suffixes = list_suffixes(tensor, options);
-    append_suffixes(text, suffixes, indent, options->line_width);
+    if (tensor->grad_fn != NULL)
+        g_ptr_array_add(suffixes, g_strconcat("grad_fn=<", tensor->grad_fn->name, ">", NULL));
+    else if (tensor->requires_grad)
+        g_ptr_array_add(suffixes, g_strdup("requires_grad=True"));
+    append_suffixes(text, suffixes, indent, options->line_width,
+                    compound != NULL && compound->encoding.form == STS_FORM_COO);
     g_string_append_c(text, ')');
     return g_string_free(g_steal_pointer(&text), FALSE);
 }

@@ -15,11 +15,7 @@ static gboolean check_table(StsCall *call) {
                            sts_nn_number("padding_idx", 0, padding), rows,
                            _("padding_idx is %lld, but the table has only %lld rows"),
                            STS_LL(padding), STS_LL(rows.size));
-    return !sts_call_get_flag(call, "sparse") || !call->is_recorded ||
-           sts_call_fail(
-               call, STS_ERROR_NOT_IMPLEMENTED,
-               _("Stridescope’s own torch has no sparse gradients; write sparse=False, or "
-                 "run this script with real PyTorch"));
+    return TRUE;
 }
 
 /* Returns: -1 if there is none. */
@@ -68,6 +64,18 @@ static gboolean embedding_kernel(StsCall *call) {
     return sts_nn_restate_range_error(call, "input", sts_nn_axis(call, "weight", 0));
 }
 
+/* The gradient as a sparse tensor, with an entry for each id that was looked up. */
+static StsTensor *list_rows(StsCall *call, StsValue ids, StsValue rows) {
+    if (get_padding_row(call) >= 0 && call->has_values) {
+        const StsValue is_real = STS_THEN(call, "ne", ids, STS_INT(get_padding_row(call)));
+        const StsValue kept = STS_THEN(call, "flatten", STS_THEN(call, "nonzero", is_real));
+        ids = STS_THEN(call, "index_select", ids, STS_INT(0), kept);
+        rows = STS_THEN(call, "index_select", rows, STS_INT(0), kept);
+    }
+    return STS_DO(call, "sparse_coo_tensor", STS_THEN(call, "unsqueeze", ids, STS_INT(0)), rows,
+                  STS_NN_SHAPE(call->args[WEIGHT].tensor));
+}
+
 static StsTensor *embedding_grad(StsCall *call, int param, StsTensor *grad) {
     const StsTensor *weight = call->args[WEIGHT].tensor;
     const StsValue ids = STS_THEN(call, "reshape", call->args[IDS], STS_SIZES(-1));
@@ -80,6 +88,8 @@ static StsTensor *embedding_grad(StsCall *call, int param, StsTensor *grad) {
             STS_INT(0), ids, ones);
         rows = STS_THEN(call, "div", rows, STS_THEN(call, "index_select", uses, STS_INT(0), ids));
     }
+    if (sts_call_get_flag(call, "sparse"))
+        return list_rows(call, ids, rows);
     StsTensor *table =
         STS_DO(call, "index_add_", STS_TENSOR(sts_grad_zeros(call, weight)), STS_INT(0), ids, rows);
     if (get_padding_row(call) >= 0)

@@ -14,6 +14,8 @@ def flatten(value):
 
 
 def describe_tensor(tensor, namespace, values):
+    if tensor.layout != torch.strided or tensor.is_quantized:
+        return repr(tensor) + (f" coalesced={tensor.is_coalesced()}" if tensor.is_sparse else "")
     facts = [
         str(tensor.dtype).removeprefix("torch."),
         f"shape={tuple(tensor.shape)}",
@@ -29,7 +31,7 @@ def describe_tensor(tensor, namespace, values):
         if other is tensor:
             facts.append(f"is:{name}")
         elif isinstance(other, torch.Tensor) and tensor.numel() and other.device.type == "cpu":
-            if other.untyped_storage().data_ptr() == address:
+            if other.layout == torch.strided and other.untyped_storage().data_ptr() == address:
                 facts.append(f"shares:{name}")
     if values and tensor.numel() <= MOST_VALUES:
         numbers = flatten(

@@ -104,6 +104,16 @@
     <file>torch/profiler/__init__.py</file>
     <file>torch/profiler/_events.py</file>
     <file>torch/profiler/_table.py</file>
+    <file>torch/_compounds.py</file>
+    <file>torch/ao/__init__.py</file>
+    <file>torch/ao/nn/__init__.py</file>
+    <file>torch/ao/nn/quantized/__init__.py</file>
+    <file>torch/ao/nn/quantized/dynamic.py</file>
+    <file>torch/ao/quantization/__init__.py</file>
+    <file>torch/ao/quantization/observer.py</file>
+    <file>torch/backends/quantized.py</file>
+    <file>torch/quantization.py</file>
+    <file>torch/sparse.py</file>
     <file>torch/special.py</file>
     <file>torch/testing.py</file>
     <file>torch/torch_version.py</file>

@@ -11,7 +11,7 @@ import collections
 import sys
 
 import torch
-from torch import Tensor
+from torch import Tensor, _compounds
 from torch._text import _
 
 TYPE_CHECKING = False
@@ -49,6 +49,32 @@ def make_meta_tensor(dtype: Any, shape: Any, strides: Any, requires_grad: bool) 
     return tensor
 
 
+def make_quantized_tensor(
+    storage: Tensor, offset: int, shape: Any, strides: Any, quantizer: Any, *unused: Any
+) -> Tensor:
+    dtype = getattr(storage, "saved_as", None)
+    if dtype is None:
+        raise refuse(_("the file describes a tensor in an unknown way"))
+    if dtype is torch.quint4x2:
+        stored = torch.as_strided(storage, [(torch.Size(shape).numel() + 1) // 2], [1], offset)
+    else:
+        stored = torch.as_strided(storage, shape, strides, offset)
+    return _compounds.make_quantized(stored, dtype, shape, quantizer)
+
+
+def make_layout(name: str) -> Any:
+    layout = {**_compounds.LAYOUTS, "torch.strided": torch.strided}.get(name)
+    if layout is None:
+        raise NotImplementedError(
+            _(
+                "Stridescope’s own torch lacks the kind of tensor that %s makes; open the "
+                "file to view it, or run this script with real PyTorch"
+            )
+            % name
+        )
+    return layout
+
+
 def make_parameter(data: Tensor, requires_grad: bool, hooks: Any, state: Any = None) -> Tensor:
     parameter: Tensor = Tensor._make_subclass(torch.nn.Parameter, data, requires_grad)
     vars(parameter).update(state or {})
@@ -56,7 +82,8 @@ def make_parameter(data: Tensor, requires_grad: bool, hooks: Any, state: Any = N
 
 
 def make_subclass(maker: Any, kind: Any, arguments: Any, state: Any) -> Tensor:
-    if maker is not make_tensor and maker is not make_meta_tensor:
+    makers = (make_tensor, make_meta_tensor, make_quantized_tensor, _compounds.make_sparse)
+    if not any(maker is known for known in makers):
         raise refuse(_("the file describes a tensor in an unknown way"))
     plain = maker(*arguments)
     tensor: Tensor = Tensor._make_subclass(kind, plain, plain.requires_grad)
@@ -97,6 +124,9 @@ WEIGHT_MAKERS: dict[str, Any] = {
     "torch._utils._rebuild_tensor": make_tensor,
     "torch._utils._rebuild_tensor_v2": make_tensor,
     "torch._utils._rebuild_meta_tensor_no_storage": make_meta_tensor,
+    "torch._utils._rebuild_qtensor": make_quantized_tensor,
+    "torch._utils._rebuild_sparse_tensor": _compounds.make_sparse,
+    "torch.serialization._get_layout": make_layout,
     "torch._utils._rebuild_parameter": make_parameter,
     "torch._utils._rebuild_parameter_with_state": make_parameter,
     "torch._tensor._rebuild_from_type_v2": make_subclass,
@@ -188,7 +218,7 @@ class Builder:
         if full_name in WEIGHT_MAKERS:
             return WEIGHT_MAKERS[full_name]
         own = vars(torch).get(name) if module == "torch" else None
-        if type(own) is torch.dtype or own is Tensor:
+        if type(own) in (torch.dtype, torch.qscheme) or own is Tensor:
             return own
         if module == "torch" and name.endswith("Storage"):
             return None

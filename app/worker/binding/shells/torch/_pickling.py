@@ -17,6 +17,27 @@ def take_apart(tensor: Tensor, storage: bytes | int) -> tuple[Any, ...]:
     return rebuild, (storage, layout, *facts), vars(tensor) or None
 
 
+def take_parts(tensor: Tensor) -> tuple[Any, ...]:
+    """Of a sparse or quantized tensor."""
+    from torch import _compounds
+
+    maker: Any = _compounds.make_sparse
+    if tensor.is_quantized:
+        maker = _compounds.make_quantized
+        quantizer = _compounds.describe_quantizer(tensor)
+        arguments: Any = (tensor._parts()[0], tensor.dtype, tensor.shape, quantizer)
+    else:
+        arguments = (tensor.layout, _compounds.describe_sparse(tensor))
+    facts = (maker, arguments, type(tensor), tensor.requires_grad)
+    return rebuild_from_parts, facts, vars(tensor) or None
+
+
+def rebuild_from_parts(
+    maker: Any, arguments: Any, kind: type[Tensor], requires_grad: bool
+) -> Tensor:
+    return Tensor._make_subclass(kind, maker(*arguments), requires_grad)
+
+
 def rebuild(
     storage: bytes | int,
     layout: Any,

@@ -7,7 +7,7 @@ import io
 import pickle
 
 import torch
-from torch import Tensor
+from torch import Tensor, _compounds
 from torch._text import _
 
 TYPE_CHECKING = False
@@ -27,6 +27,10 @@ STORAGE_NAMES = {
     torch.float64: "Double",
     torch.complex64: "ComplexFloat",
     torch.complex128: "ComplexDouble",
+    torch.qint8: "QInt8",
+    torch.quint8: "QUInt8",
+    torch.qint32: "QInt32",
+    torch.quint4x2: "QUInt4x2",
 }
 
 
@@ -46,7 +50,21 @@ def reduce_plain(tensor: Tensor, storage: StorageId | None) -> tuple[Any, ...]:
     if storage is None:
         return Name("torch._utils._rebuild_meta_tensor_no_storage"), (tensor.dtype, *layout)
     arguments: Any = (storage, tensor.storage_offset(), *layout, collections.OrderedDict())
+    if tensor.is_quantized:
+        quantizer = _compounds.describe_quantizer(tensor)
+        return Name("torch._utils._rebuild_qtensor"), (*arguments[:4], quantizer, *arguments[4:])
     return Name("torch._utils._rebuild_tensor_v2"), arguments
+
+
+def get_integers(quantized: Tensor) -> Tensor:
+    stored: Tensor = quantized._parts()[0]
+    if quantized.dtype is not torch.quint4x2 or quantized.ndim < 2 or len(stored) == 0:
+        return stored
+    # PyTorch packs without gaps too, but expects room for a whole number of bytes in each row.
+    length = quantized.shape[-1]
+    room = quantized.numel() // length * ((length + 1) // 2)
+    padded: Tensor = torch.cat([stored, stored.new_zeros(room - len(stored))])
+    return padded
 
 
 # Only the pickler that is written in Python can name what it cannot import.
@@ -60,7 +78,7 @@ class Pickler(pickle._Pickler):
         return tuple(obj) if type(obj) is StorageId else None
 
     def save(self: Any, obj: Any, save_persistent_id: bool = True) -> None:
-        if type(obj) is torch.dtype:
+        if type(obj) in (torch.dtype, torch.qscheme):
             obj = Name(obj)
         if type(obj) is Name:
             self.write(b"c%s\n%s\n" % tuple(obj.encode().rsplit(b".", 1)))
@@ -71,6 +89,9 @@ class Pickler(pickle._Pickler):
     def identify(self, tensor: Tensor) -> StorageId | None:
         if tensor.is_meta:
             return None
+        kind = Name(f"torch.{STORAGE_NAMES[tensor.dtype]}Storage")
+        if tensor.is_quantized:
+            tensor = torch._quietly(lambda: get_integers(tensor))
         storage = tensor.untyped_storage()
         key = self.keys.setdefault(id(storage), (storage, str(len(self.keys))))[1]
         if self.storages.setdefault(key, tensor).dtype != tensor.dtype:
@@ -78,7 +99,6 @@ class Pickler(pickle._Pickler):
                 _("tensors of %s and %s share one storage, which cannot be saved; clone one")
                 % (self.storages[key].dtype, tensor.dtype)
             )
-        kind = Name(f"torch.{STORAGE_NAMES[tensor.dtype]}Storage")
         count = storage.nbytes() // tensor.element_size()
         return StorageId(("storage", kind, key, str(tensor.device), count))
 
@@ -87,6 +107,8 @@ class Pickler(pickle._Pickler):
             return Name("torch.device"), (str(obj),)
         if type(obj) is torch.Size:
             return Name("torch.Size"), (tuple(obj),)
+        if type(obj) is torch.layout:
+            return Name("torch.serialization._get_layout"), (str(obj),)
         if not isinstance(obj, Tensor):
             return NotImplemented
         state = vars(obj)
@@ -99,7 +121,11 @@ class Pickler(pickle._Pickler):
             if state:
                 return Name("torch._utils._rebuild_parameter_with_state"), (*arguments, state)
             return Name("torch._utils._rebuild_parameter"), arguments
-        function, plain = reduce_plain(obj, self.identify(obj))
+        if obj.layout is torch.strided:
+            function, plain = reduce_plain(obj, self.identify(obj))
+        else:
+            function = Name("torch._utils._rebuild_sparse_tensor")
+            plain = (obj.layout, _compounds.describe_sparse(obj))
         if type(obj) is Tensor and not state:
             return function, plain
         return Name("torch._tensor._rebuild_from_type_v2"), (function, type(obj), plain, state)

@@ -1,0 +1,1 @@
+"""Layers for models that were made smaller."""
