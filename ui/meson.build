@@ -55,6 +55,8 @@ ui_lib = static_library(
     'sts-workspace.c',
     'window/sts-cuda-menu.c',
     'window/sts-dialogs.c',
+    'window/sts-files-open.c',
+    'window/sts-files-save.c',
     'window/sts-files.c',
     'window/sts-header.c',
     'window/sts-preferences.c',

@@ -38,10 +38,6 @@ void sts_csv_add_text(GString *csv, const char *text) {
     g_string_append_c(csv, ',');
 }
 
-void sts_csv_add_int(GString *csv, int64_t value) {
-    g_string_append_printf(csv, "%" G_GINT64_FORMAT ",", value);
-}
-
 void sts_csv_add_number(GString *csv, double value) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (isfinite(value))

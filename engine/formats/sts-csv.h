@@ -2,11 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <stdint.h>
 
 /* Each adds a cell to the row that @csv ends in. @text: (nullable): NULL is an empty cell. */
 void sts_csv_add_text(GString *csv, const char *text);
-void sts_csv_add_int(GString *csv, int64_t value);
 /* With a full stop in every locale; empty if @value is not finite. */
 void sts_csv_add_number(GString *csv, double value);
 void sts_csv_end_row(GString *csv);

@@ -83,7 +83,7 @@ static void test_csv(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
         g_autoptr(GString) csv = g_string_new(NULL);
         sts_csv_add_text(csv, cells[i].text);
-        sts_csv_add_int(csv, -3);
+        sts_csv_add_number(csv, -3);
         sts_csv_add_number(csv, 0.25);
         sts_csv_add_number(csv, NAN);
         sts_csv_end_row(csv);

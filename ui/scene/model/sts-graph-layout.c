@@ -82,10 +82,6 @@ static int compare_wishes(gconstpointer a, gconstpointer b) {
     return (first > second) - (first < second);
 }
 
-static bool is_lane(const Planner *self, const StsGraphPlace *place) {
-    return place->rank != self->graph->vertices[place->vertex].rank;
-}
-
 static Wish make_wish(const Planner *self, int number, int *n_sources) {
     StsGraphPlace *place = sts_graph_layout_get_place(self->layout, number);
     double sum = 0, count = 0;
@@ -95,12 +91,15 @@ static Wish make_wish(const Planner *self, int number, int *n_sources) {
             continue;
         /* A lane runs straight on, and a box stands over the boxes that it feeds. */
         const StsGraphPlace *below = sts_graph_layout_get_place(self->layout, segment->to);
-        double pull = is_lane(self, below) == is_lane(self, place) ? 100 : 1;
+        double pull = sts_graph_place_is_lane(self->graph, below) ==
+                              sts_graph_place_is_lane(self->graph, place)
+                          ? 100
+                          : 1;
         sum += pull * sts_rect_middle_x(below->box);
         count += pull;
     }
     double wish = count > 0 ? sum / count : sts_rect_middle_x(self->plan->area);
-    if (is_lane(self, place))
+    if (sts_graph_place_is_lane(self->graph, place))
         return (Wish){place, wish - 0.2, 0.1};
     if (self->graph->vertices[place->vertex].kind < STS_VERTEX_LEAF)
         return (Wish){place, wish, 100};

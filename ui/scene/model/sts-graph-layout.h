@@ -36,3 +36,7 @@ void sts_graph_layout_clear(StsGraphLayout *self);
 static inline StsGraphPlace *sts_graph_layout_get_place(const StsGraphLayout *self, int number) {
     return &g_array_index(self->places, StsGraphPlace, number);
 }
+
+static inline bool sts_graph_place_is_lane(const StsGraph *graph, const StsGraphPlace *place) {
+    return place->rank != graph->vertices[place->vertex].rank;
+}

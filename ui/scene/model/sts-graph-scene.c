@@ -94,10 +94,6 @@ static void draw_box(const GraphScene *self, const StsPen *pen, const StsGraphPl
                            (StsTarget){STS_TARGET_BUTTON, .value = place->vertex});
 }
 
-static bool is_lane(const GraphScene *self, const StsGraphPlace *place) {
-    return place->rank != self->graph->vertices[place->vertex].rank;
-}
-
 /* Links leave and enter a box on the side of their other end, so that they stay apart. */
 static double lean(const StsGraphPlace *place, const StsGraphPlace *other) {
     double middle = sts_rect_middle_x(place->box), reach = fmax(place->box.width / 2 - 14, 0);
@@ -121,15 +117,16 @@ static void draw_segment(const GraphScene *self, const StsPen *pen, const StsGra
     StsLineFlags flags = is_lit ? STS_LINE_PLAIN : STS_LINE_THIN;
     StsPoint top = {0}, bottom = {0};
     if (from != NULL)
-        top = (StsPoint){lean(from, to),
-                         sts_rect_bottom(from->box) +
-                             (!is_lane(self, from) && source->kind == STS_VERTEX_LAYER) * 3};
+        top = (StsPoint){lean(from, to), sts_rect_bottom(from->box) +
+                                             (!sts_graph_place_is_lane(self->graph, from) &&
+                                              source->kind == STS_VERTEX_LAYER) *
+                                                 3};
     bottom = to != NULL ? (StsPoint){lean(to, from), to->box.y} : (StsPoint){top.x, top.y + STUB};
     top = from != NULL ? top : (StsPoint){bottom.x, bottom.y - STUB};
-    if (to != NULL && is_lane(self, to))
+    if (to != NULL && sts_graph_place_is_lane(self->graph, to))
         sts_pen_line(pen, bottom, (StsPoint){bottom.x, sts_rect_bottom(to->box)}, colour, flags);
     const StsGraphPlace *target = is_back ? from : to;
-    if (target != NULL && !is_lane(self, target))
+    if (target != NULL && !sts_graph_place_is_lane(self->graph, target))
         flags |= STS_LINE_ARROW;
     sts_pen_link(pen, is_back ? bottom : top, is_back ? top : bottom, colour, flags);
 }
@@ -212,7 +209,7 @@ static void lay_out(StsScene *scene, const StsPen *pen, StsViewState view) {
     for (guint i = 0; i < self->layout.segments->len; i++)
         draw_segment(self, pen, &g_array_index(self->layout.segments, StsGraphSegment, i), false);
     for (int i = 0; i < (int)self->layout.places->len; i++)
-        if (!is_lane(self, sts_graph_layout_get_place(&self->layout, i)))
+        if (!sts_graph_place_is_lane(self->graph, sts_graph_layout_get_place(&self->layout, i)))
             draw_box(self, pen, sts_graph_layout_get_place(&self->layout, i));
     y += self->plan.n_ranks * (BOX_HEIGHT + self->plan.gap) - self->plan.gap;
     y += draw_more(self, pen, y, BUTTON_LATER);

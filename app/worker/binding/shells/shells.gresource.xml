@@ -59,6 +59,7 @@
     <file>torch/nn/init.py</file>
     <file>torch/nn/modules/__init__.py</file>
     <file>torch/nn/modules/_function.py</file>
+    <file>torch/nn/modules/_conversion.py</file>
     <file>torch/nn/modules/_hooks.py</file>
     <file>torch/nn/modules/_state.py</file>
     <file>torch/nn/modules/activation.py</file>

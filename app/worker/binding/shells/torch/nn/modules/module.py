@@ -7,6 +7,7 @@ from _stridescope_models import enter_module, fail, is_recording, leave, note_mo
 from torch import Tensor
 from torch._handle import RemovableHandle, add_hook
 from torch._text import _
+from torch.nn.modules._conversion import convert_buffer, convert_parameter, make_converter
 from torch.nn.parameter import Buffer, Parameter
 
 TYPE_CHECKING = False
@@ -374,28 +375,15 @@ class Module:
             child._apply(fn)
         for parameter in self._parameters.values():
             if parameter is not None:
-                _convert_parameter(parameter, fn)
+                convert_parameter(parameter, fn)
         for name, buffer in self._buffers.items():
             if buffer is not None:
-                self._buffers[name] = _convert_buffer(buffer, fn)
+                self._buffers[name] = convert_buffer(buffer, fn)
         note_module(self)  # `model = Net().to(device)` gives it a name only now.
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
-        device, dtype, options = _parse_target(*args, **kwargs)
-        memory_format = options.pop("memory_format", None)
-
-        def convert(tensor: Tensor) -> Tensor:
-            changes = dict(options)
-            if device is not None:
-                changes["device"] = device
-            if dtype is not None and (tensor.is_floating_point() or tensor.is_complex()):
-                changes["dtype"] = dtype
-            if memory_format is not None and tensor.ndim in (4, 5):
-                changes["memory_format"] = memory_format
-            return tensor.to(**changes) if changes else tensor
-
-        return self._apply(convert)
+        return self._apply(make_converter(*args, **kwargs))
 
     def to_empty(self, *, device: Any, recurse: bool = True) -> Self:
         return self._apply(lambda tensor: torch.empty_like(tensor, device=device), recurse)
@@ -484,42 +472,3 @@ class Module:
             return f"{self._get_name()}({settings})"
         lines = "\n".join([settings, *children] if settings else children)
         return f"{self._get_name()}(\n  {_indent(lines)}\n)"
-
-
-def _convert_parameter(parameter: Parameter, convert: Callable[[Tensor], Tensor]) -> None:
-    gradient = parameter.grad
-    with torch.no_grad():
-        converted = convert(parameter)
-        if converted is parameter:
-            return
-        parameter.grad = None
-        parameter.data = converted
-        set_role(parameter, "parameter")
-        if gradient is not None:
-            gradient.data = convert(gradient)
-            parameter.grad = gradient
-
-
-def _convert_buffer(buffer: Tensor, convert: Callable[[Tensor], Tensor]) -> Tensor:
-    converted = convert(buffer)
-    if converted is not buffer and hasattr(type(buffer), "materialize"):
-        buffer.data, converted = converted, buffer
-    set_role(converted, "parameter")
-    return converted
-
-
-def _parse_target(*args: Any, **options: Any) -> tuple[Any, Any, dict[str, Any]]:
-    """Split the arguments of `to` into a device, a dtype and the other keywords."""
-    device, dtype = options.pop("device", None), options.pop("dtype", None)
-    for arg in (*args, options.pop("tensor", None)):
-        if isinstance(arg, Tensor):
-            device, dtype = arg.device, arg.dtype
-        elif isinstance(arg, (torch.dtype, type)):
-            dtype = {float: torch.float64, int: torch.int64}.get(arg, arg)  # type: ignore[arg-type]
-        elif isinstance(arg, bool):
-            options["non_blocking"] = arg
-        elif arg is not None:
-            device = torch.device(arg)
-    if dtype is not None and not (dtype.is_floating_point or dtype.is_complex):
-        raise TypeError(_("a module takes only a floating-point or complex dtype, not %s") % dtype)
-    return device, dtype, options
