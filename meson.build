@@ -78,5 +78,5 @@ install_subdir('docs', exclude_files: 'images/take-screenshots', install_dir: do
 # What ./start builds: the program without its tests.
 alias_target(
   'application',
-  [stridescope_exe, worker_exe] + window_targets + cuda_targets,
+  [stridescope_exe, worker_exe] + window_targets + cuda_targets + mpi_targets,
 )

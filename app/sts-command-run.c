@@ -2,39 +2,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "app/core/sts-paths.h"
+#include "app/core/sts-direct-run.h"
 #include "app/sts-command.h"
 #include "app/sts-far-command.h"
 
-/* Returns: a descriptor from which the worker reads @text, or -1. */
-static int lend_text(const char *text) {
-    int fd = memfd_create("script", 0);
-    return fd >= 0 && write(fd, text, strlen(text) + 1) > (ssize_t)strlen(text) ? fd : -1;
-}
-
-static int become_worker(char **script, const StsRunOptions *options, int recording_fd) {
-    g_autoptr(GPtrArray) args = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-    g_ptr_array_add(args, sts_paths_dup_worker());
-    g_ptr_array_add(args, g_strdup_printf("--device=%d", options->device));
-    g_ptr_array_add(args, g_strdup_printf("--gpus=%d", options->n_gpus));
-    g_ptr_array_add(args, g_strdup_printf("--gpu-memory=%" G_GINT64_FORMAT, options->gpu_memory));
-    g_ptr_array_add(args, g_strdup_printf("--level=%d", options->level));
-    g_ptr_array_add(args, g_strdup_printf("--recording-fd=%d", recording_fd));
-    int text_fd = options->text != NULL ? lend_text(options->text) : -1;
-    if (options->text != NULL && text_fd < 0)
-        return sts_complain(_("Cannot read “%s”: %s"), *script, g_strerror(errno));
-    g_ptr_array_add(args, g_strdup_printf("--text-fd=%d", text_fd));
-    for (const char *const *path = options->import_paths; path != NULL && *path != NULL; path++)
-        g_ptr_array_add(args, g_strconcat("--import-path=", *path, NULL));
-    g_ptr_array_add(args, g_strdup("--"));
-    for (; *script != NULL; script++)
-        g_ptr_array_add(args, g_strdup(*script));
-    const char *worker = args->pdata[0];
-    execv(worker, (char **)args->pdata);
-    return sts_complain(_("Cannot start “%s”: %s"), worker, g_strerror(errno));
+static int become_worker(StsDirectRun run) {
+    const char *text = run.options.text;
+    run.text_fd = text != NULL ? sts_lend_bytes(text, strlen(text) + 1) : -1;
+    if (text != NULL && run.text_fd < 0)
+        return sts_complain(_("Cannot read “%s”: %s"), *run.script, g_strerror(errno));
+    sts_direct_run_pass_fds(&run);
+    g_auto(GStrv) argv = sts_direct_run_dup_argv(&run);
+    execv(argv[0], argv);
+    return sts_complain(_("Cannot start “%s”: %s"), argv[0], g_strerror(errno));
 }
 
 /* A script that is here is sent; a host may also have one of its own. */
@@ -78,6 +60,9 @@ static int run_main(int argc, char **argv) {
         return sts_complain(_("Cannot read “%s”: %s"), argv[1], g_strerror(errno));
     if (g_file_test(argv[1], G_FILE_TEST_IS_DIR))
         return sts_complain(_("Cannot read “%s”: %s"), argv[1], g_strerror(EISDIR));
+    if (options.n_ranks > 1 && !g_file_test(argv[1], G_FILE_TEST_IS_REGULAR))
+        return sts_complain(_("Each rank reads the script, so “%s” must be a plain file."),
+                            argv[1]);
     if (output != NULL && sts_is_same_file(output, argv[1]))
         return sts_complain(_("The output would overwrite “%s”."), argv[1]);
     g_autofree char *converted = NULL;
@@ -88,7 +73,16 @@ static int run_main(int argc, char **argv) {
     int fd = output != NULL ? open(output, O_WRONLY | O_CREAT | O_TRUNC, 0666) : -1;
     if (output != NULL && fd < 0)
         return sts_complain(_("Cannot write “%s”: %s"), output, g_strerror(errno));
-    return become_worker(argv + 1, &options, fd);
+    /* The script may change its folder before it starts its ranks. */
+    g_autofree char *whole_path = output != NULL && g_file_test(output, G_FILE_TEST_IS_REGULAR)
+                                      ? g_canonicalize_filename(output, NULL)
+                                      : NULL;
+    StsDirectRun run = STS_DIRECT_RUN_INIT;
+    run.options = options;
+    run.script = argv + 1;
+    run.recording_fd = fd;
+    run.recording_path = whole_path;
+    return become_worker(run);
 }
 
 const StsCommand sts_run_command = {

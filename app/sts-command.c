@@ -100,6 +100,8 @@ void sts_engine_options_add_to(StsEngineOptions *self, GOptionContext *context) 
          N_("How many GPUs to simulate (1 by default)"), N_("COUNT")},
         {"gpu-memory", 0, 0, G_OPTION_ARG_STRING, &self->gpu_memory,
          N_("The memory of each simulated GPU, such as 8G"), N_("SIZE")},
+        {"ranks", 0, 0, G_OPTION_ARG_STRING, &self->ranks,
+         N_("Start this many processes of the script, for torch.distributed"), N_("COUNT")},
         {"level", 0, 0, G_OPTION_ARG_STRING, &self->level_name,
          N_("What to record: inspect keeps values, profile measures times"), N_("LEVEL")},
         {"import-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->import_paths,
@@ -139,6 +141,19 @@ static gboolean read_gpus(const StsEngineOptions *self, StsRunOptions *options) 
     return FALSE;
 }
 
+static gboolean read_ranks(const StsEngineOptions *self, StsRunOptions *options) {
+    gint64 count = 0;
+    if (self->ranks != NULL &&
+        !g_ascii_string_to_signed(self->ranks, 10, 1, STS_MAX_RANKS, &count, NULL))
+        sts_complain(_("The number of ranks must be from 1 to %d."), STS_MAX_RANKS);
+    else if (count > 0 && sts_engine_options_go_outside(self))
+        sts_complain(_("--ranks starts Stridescope’s own torch on this machine. For real PyTorch, "
+                       "use “stridescope record -- torchrun …”."));
+    else
+        options->n_ranks = (int)count;
+    return self->ranks == NULL || options->n_ranks > 0;
+}
+
 static gboolean read_level(const StsEngineOptions *self, StsRunLevel *level) {
     *level = self->default_level;
     if (self->level_name == NULL)
@@ -174,11 +189,13 @@ static gboolean read_outside(const StsEngineOptions *self, StsRunOptions *option
 gboolean sts_engine_options_apply(const StsEngineOptions *self, StsRunOptions *options) {
     options->import_paths = (const char *const *)self->import_paths;
     return read_device(self->device_name, &options->device) && read_gpus(self, options) &&
-           read_level(self, &options->level) && read_outside(self, options);
+           read_ranks(self, options) && read_level(self, &options->level) &&
+           read_outside(self, options);
 }
 
 void sts_engine_options_clear(StsEngineOptions *self) {
     g_clear_pointer(&self->device_name, g_free);
+    g_clear_pointer(&self->ranks, g_free);
     g_clear_pointer(&self->gpu_memory, g_free);
     g_clear_pointer(&self->level_name, g_free);
     sts_outside_clear_options(&self->outside);

@@ -44,6 +44,7 @@ typedef struct {
     char *device_name;
     char **import_paths;
     int n_gpus;
+    char *ranks;
     char *gpu_memory;
     char *level_name;
     StsOutside outside;
@@ -53,7 +54,8 @@ typedef struct {
 void sts_engine_options_add_to(StsEngineOptions *self, GOptionContext *context);
 /* Whether the script is to run in another Python or on another machine, and so unconfined. */
 bool sts_engine_options_go_outside(const StsEngineOptions *self);
-/* Sets the device, GPUs, level, import paths and `outside` (both lent) of @options, or complains.
+/* Sets the device, GPUs, ranks, level, import paths and `outside` (both lent) of @options, or
+ * complains.
  */
 gboolean sts_engine_options_apply(const StsEngineOptions *self, StsRunOptions *options);
 void sts_engine_options_clear(StsEngineOptions *self);

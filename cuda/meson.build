@@ -143,3 +143,4 @@ cuda_module = shared_module(
 cuda_targets += cuda_module
 
 subdir('inject')
+subdir('nccl')

@@ -44,6 +44,7 @@ folders = [
   'diagnose',
   'worker',
   'cupti',
+  'ranks',
   'recorder',
   'core',
   'edit',

@@ -24,6 +24,7 @@ typedef struct {
     StsRunDevice kind;
     int n_gpus;
     int64_t gpu_memory;
+    int n_ranks;
 } StsWorkspaceDevice;
 
 StsWorkspaceDevice sts_workspace_get_device(StsWorkspace *self);

@@ -77,6 +77,7 @@ StsRunOptions sts_workspace_get_run_options(StsWorkspace *self) {
         .device = self->device.kind,
         .n_gpus = self->device.n_gpus,
         .gpu_memory = self->device.gpu_memory,
+        .n_ranks = self->device.n_ranks,
     };
 }
 
@@ -95,6 +96,7 @@ void sts_workspace_start_run(StsWorkspace *self, StsRunMode mode, int line, bool
     if (self->ran_outside) {
         options.outside = self->outside;
         options.import_paths = NULL;
+        options.n_ranks = 0;
         options.device = STS_RUN_ON_CUDA; /* which only Stridescope on a host heeds */
     }
     sts_session_run(self->session, &options);
@@ -168,7 +170,7 @@ StsWorkspaceDevice sts_workspace_get_device(StsWorkspace *self) { return self->d
 
 bool sts_workspace_has_device(StsWorkspace *self, StsWorkspaceDevice device) {
     return device.kind == self->device.kind && device.n_gpus == self->device.n_gpus &&
-           device.gpu_memory == self->device.gpu_memory;
+           device.gpu_memory == self->device.gpu_memory && device.n_ranks == self->device.n_ranks;
 }
 
 void sts_workspace_set_device(StsWorkspace *self, StsWorkspaceDevice device) {

@@ -5,6 +5,8 @@
 #define WORKER_NAME "stridescope-worker"
 #define WORKER_IN_BUILD_TREE "app/worker/" WORKER_NAME
 #define CUDA_MODULE_NAME "libstridescope-cuda.so"
+#define NCCL_MODULE_NAME "libstridescope-nccl.so"
+#define MPI_MODULE_NAME "libstridescope-mpi.so"
 /* How far below the build tree or the prefix any of our executables lies. */
 #define MAX_DEPTH 3
 
@@ -37,6 +39,14 @@ char *sts_paths_dup_worker(void) {
 
 char *sts_paths_dup_cuda_module(void) {
     return locate("cuda/" CUDA_MODULE_NAME, STS_LIBDIR "/stridescope/" CUDA_MODULE_NAME);
+}
+
+char *sts_paths_dup_nccl_module(void) {
+    return locate("cuda/nccl/" NCCL_MODULE_NAME, STS_LIBDIR "/stridescope/" NCCL_MODULE_NAME);
+}
+
+char *sts_paths_dup_mpi_module(void) {
+    return locate("app/worker/ranks/" MPI_MODULE_NAME, STS_LIBDIR "/stridescope/" MPI_MODULE_NAME);
 }
 
 char *sts_paths_dup_injection(void) {

@@ -6,8 +6,10 @@
 
 /* Returns: (transfer full): the worker's executable, which may be missing. */
 char *sts_paths_dup_worker(void);
-/* Both return (transfer full) where it is, if it was built. */
+/* Each returns (transfer full) where it is, if it was built. */
 char *sts_paths_dup_cuda_module(void);
+char *sts_paths_dup_nccl_module(void);
+char *sts_paths_dup_mpi_module(void);
 char *sts_paths_dup_injection(void);
 
 /* Points gettext at the translations. The caller sets the locale. */

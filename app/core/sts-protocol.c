@@ -8,7 +8,7 @@
 
 #include "app/core/sts-time-bounds.h"
 
-#define REQUEST_TYPE "(ayayayaayiibixtbixi(iiiii)baay)"
+#define REQUEST_TYPE "(ayayayaayiibixtbixi(iiiii)baayi)"
 #define DEFAULT_MEMORY_LIMIT (INT64_C(2) << 30)
 
 typedef union {
@@ -26,12 +26,12 @@ static void take_variant(StsRequest *self, GVariant *variant) {
     gint32 mode, device, level;
     gboolean has_scratch_folder, is_replay, is_compared;
     self->encoded = g_variant_ref_sink(variant);
-    g_variant_get(variant, "(^&ay^&ay^&ay^a&ayiibixtbixi(iiiii)b^a&ay)", &options->text,
+    g_variant_get(variant, "(^&ay^&ay^&ay^a&ayiibixtbixi(iiiii)b^a&ayi)", &options->text,
                   &options->path, &options->working_folder, &options->import_paths, &mode, &device,
                   &has_scratch_folder, &options->time_limit_ms, &options->memory_limit, &self->seed,
                   &is_replay, &options->n_gpus, &options->gpu_memory, &level, &repeat->first_step,
                   &repeat->n_steps, &repeat->n_warmups, &repeat->n_repeats, &repeat->time_limit_ms,
-                  &is_compared, &options->arguments);
+                  &is_compared, &options->arguments, &options->n_ranks);
     options->is_compared = is_compared;
     options->level = level;
     options->mode = mode;
@@ -58,7 +58,7 @@ void sts_request_init(StsRequest *self, const StsRunOptions *options, uint64_t s
     take_variant(
         self,
         g_variant_new(
-            "(^ay^ay^ay^aayiibixtbixi(iiiii)b^aay)", options->text, path,
+            "(^ay^ay^ay^aayiibixtbixi(iiiii)b^aayi)", options->text, path,
             options->working_folder != NULL ? options->working_folder : folder,
             options->import_paths != NULL ? options->import_paths : no_paths, options->mode,
             options->device, options->has_scratch_folder,
@@ -66,7 +66,8 @@ void sts_request_init(StsRequest *self, const StsRunOptions *options, uint64_t s
             options->memory_limit > 0 ? options->memory_limit : default_memory_limit(), seed,
             is_replay, options->n_gpus, options->gpu_memory, options->level, repeat->first_step,
             repeat->n_steps, repeat->n_warmups, repeat->n_repeats, repeat->time_limit_ms,
-            options->is_compared, options->arguments != NULL ? options->arguments : no_paths));
+            options->is_compared, options->arguments != NULL ? options->arguments : no_paths,
+            options->n_ranks));
 }
 
 void sts_request_init_from_bytes(StsRequest *self, GBytes *bytes) {

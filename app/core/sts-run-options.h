@@ -23,6 +23,7 @@ typedef enum {
 
 #define STS_UNTITLED_SCRIPT "untitled.py"
 #define STS_MAX_SIMULATED_GPUS 16
+#define STS_MAX_RANKS 16
 #define STS_DEFAULT_GPU_MEMORY (INT64_C(16) << 30)
 
 /* Has steps timed over and over as the run reaches them; see sts_recording_get_repeats(). The run
@@ -46,6 +47,9 @@ typedef struct {
     int n_gpus; /* simulated ones; by default 1 */
     /* Of each, in bytes; by default STS_DEFAULT_GPU_MEMORY, and no bound for shapes only. */
     int64_t gpu_memory;
+    /* Processes that each run the script, of which the first is recorded; 0 for a plain run. A
+     * confined run is that first one alone, and is refused when it reaches for the others. */
+    int n_ranks;
     /* It is to be compared with a run on another device. Random numbers are the same every time and
      * all the CPU's, large results are sampled, and only STS_RUN_ON_CUDA uses a real GPU. */
     bool is_compared;

@@ -109,6 +109,20 @@ static void add_nvrtc(StsTable *table, const StsExamination *found) {
     add_row(table, "", sts_fact_text(nvrtc, "advice"));
 }
 
+static void add_transport(StsTable *table, const StsExamination *found, const char *topic,
+                          const char *label) {
+    g_autoptr(GVariant) facts = sts_examination_dup(found, topic);
+    if (g_variant_n_children(facts) == 0)
+        return;
+    begin_row(table, label);
+    if (sts_fact_flag(facts, "found"))
+        sts_table_add_cell(table, "%s", sts_fact_text(facts, "library"));
+    else
+        sts_table_add_cell(table, _("Its module cannot be loaded (%s)."),
+                           sts_fact_text(facts, "detail"));
+    add_row(table, "", sts_fact_text(facts, "advice"));
+}
+
 static void add_rates(StsTable *table, GVariant *rates) {
     static const char *const dtypes[] = {"float64", "float32", "tf32", "float16", "bfloat16"};
     int index = (int)sts_fact_number(rates, "index");
@@ -154,6 +168,8 @@ static void print_table(const StsExamination *found, const GPtrArray *checks,
     add_cuda(table, found);
     add_cupti(table, found);
     add_nvrtc(table, found);
+    add_transport(table, found, "mpi", "MPI");
+    add_transport(table, found, "nccl", "NCCL");
     if (checks->len > 0) {
         begin_row(table, _("Self-test"));
         sts_table_add_cell(table, _("%u of %u checks passed"), count_passed(checks), checks->len);
@@ -181,7 +197,8 @@ static void add_json_list(JsonBuilder *json, const char *key, const GPtrArray *l
 
 static void print_json(const StsExamination *found, const GPtrArray *checks,
                        const GPtrArray *rates) {
-    static const char *const topics[] = {"system", "cpu", "blas", "cuda", "cupti", "nvrtc"};
+    static const char *const topics[] = {"system", "cpu",   "blas", "cuda",
+                                         "cupti",  "nvrtc", "mpi",  "nccl"};
     g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
     sts_json_add_string(json, "version", STS_VERSION);
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
@@ -234,7 +251,7 @@ static int doctor_main(int argc, char **argv) {
 const StsCommand sts_doctor_command = {
     "doctor",
     N_("[--self-test]"),
-    N_("Say what CPU, BLAS, driver, GPU, CUPTI and NVRTC there are, and what to do about any that is "
+    N_("Say what CPU, BLAS, driver, GPU and libraries there are, and what to do about any that is "
        "missing"),
     doctor_main,
 };

@@ -2,7 +2,7 @@
  *
  *   stridescope-worker                              the warm parent, with its socket at fd 3
  *   stridescope-worker --examine=DEPTH              says what this machine has
- *   stridescope-worker [OPTION…] -- SCRIPT [ARG…]   runs one script itself */
+ *   stridescope-worker [OPTION…] -- SCRIPT [ARG…]   runs one script itself, or starts its ranks */
 #include <glib.h>
 #include <locale.h>
 #include <stdio.h>
@@ -13,11 +13,11 @@
 #include "app/core/sts-paths.h"
 #include "app/core/sts-protocol.h"
 #include "app/worker/gpu/sts-examiner.h"
-#include "app/worker/sts-devices.h"
+#include "app/worker/ranks/sts-supervisor.h"
 #include "app/worker/sts-direct.h"
 #include "app/worker/sts-parent.h"
 #include "engine/cpu/sts-cpu.h"
-#include "engine/record/sts-recording.h"
+#include "engine/tensor/sts-backend.h"
 
 #define EXIT_USAGE 2
 #define EXAMINE "--examine="
@@ -50,38 +50,13 @@ int main(int argc, char **argv) {
     if (argc == 2 && g_str_has_prefix(argv[1], EXAMINE))
         _exit(sts_examiner_main(strtol(argv[1] + strlen(EXAMINE), NULL, 10)));
 
-    StsRunOptions options = {0};
-    int device = 0, level = 0, recording_fd = -1, text_fd = -1;
-    g_auto(GStrv) import_paths = NULL;
-    const GOptionEntry entries[] = {
-        {"device", 0, 0, G_OPTION_ARG_INT, &device},
-        {"gpus", 0, 0, G_OPTION_ARG_INT, &options.n_gpus},
-        {"gpu-memory", 0, 0, G_OPTION_ARG_INT64, &options.gpu_memory},
-        {"level", 0, 0, G_OPTION_ARG_INT, &level},
-        {"recording-fd", 0, 0, G_OPTION_ARG_INT, &recording_fd},
-        {"text-fd", 0, 0, G_OPTION_ARG_INT, &text_fd},
-        {"import-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &import_paths},
-        {NULL},
-    };
-    int n_own = 1;
-    while (n_own < argc && !g_str_equal(argv[n_own], "--"))
-        n_own++;
-    char **script = argv + n_own + 1;
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, entries, NULL);
-    if (n_own + 1 >= argc || !g_option_context_parse(context, &n_own, &argv, NULL)) {
+    StsDirectRun run = STS_DIRECT_RUN_INIT;
+    if (!sts_direct_run_parse(&run, argc, argv)) {
         g_printerr("stridescope-worker is started by stridescope, not by hand.\n");
         return EXIT_USAGE;
     }
-    options.device = device;
-    options.level = level;
-    options.import_paths = (const char *const *)import_paths;
-    g_autofree char *obstacle = sts_devices_prepare(&options, false, recording_fd >= 0);
-    if (obstacle != NULL) {
-        g_autofree char *message = sts_describe_missing_gpu(obstacle);
-        (void)fprintf(stderr, "stridescope: %s\n", message);
-        return EXIT_USAGE;
-    }
-    return sts_direct_main(script, &options, recording_fd, text_fd);
+    /* The supervisor's libraries have threads, which nothing is to wait for. */
+    if (run.options.n_ranks > 0 && run.rank < 0)
+        _exit(sts_supervisor_main(&run));
+    return sts_direct_main(&run);
 }

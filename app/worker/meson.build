@@ -1,5 +1,6 @@
 subdir('binding')
 subdir('gpu')
+subdir('ranks')
 
 # Python finds its standard library from where its own program would be.
 python_program = python_embed.get_variable(pkgconfig: 'exec_prefix') / 'bin/python'
@@ -56,6 +57,7 @@ worker_exe = executable(
   'trace/sts-join.c',
   'trace/sts-sink.c',
   'trace/sts-trace.c',
+  ranks_sources,
   c_args: '-DSTS_PYTHON_PROGRAM="@0@"'.format(python_program),
   include_directories: root_inc,
   dependencies: [

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 #include <sys/prctl.h>
 
+#include "app/worker/ranks/sts-rank.h"
 #include "app/worker/sts-answers.h"
 #include "app/worker/sts-child.h"
 #include "app/worker/sts-confine.h"
@@ -159,17 +160,47 @@ static StsEnding run_script(void) {
     return ending;
 }
 
+/* How a worker of its own would be told to run the same, into the same recording. */
+static StsDirectRun describe_run(void) {
+    g_autoptr(GStrvBuilder) script = g_strv_builder_new();
+    g_strv_builder_add(script, request.options.path);
+    g_strv_builder_addv(script, (const char **)request.options.arguments);
+    StsDirectRun run = STS_DIRECT_RUN_INIT;
+    run.options = request.options;
+    run.script = g_strv_builder_end(script);
+    run.omitted = STS_OMIT_HEADER | STS_OMIT_OUTPUT;
+    return run;
+}
+
+static G_NORETURN void become_supervisor(int records_fd) {
+    StsDirectRun run = describe_run();
+    run.recording_fd = records_fd;
+    run.text_fd = sts_lend_bytes(request.options.text, strlen(request.options.text) + 1);
+    sts_direct_run_pass_fds(&run);
+    char **argv = sts_direct_run_dup_argv(&run);
+    if (chdir(request.options.working_folder) != 0)
+        errno = 0;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    execv(argv[0], argv);
+    perror(argv[0]);
+    _exit(EXIT_FAILURE);
+}
+
 void sts_child_run(const int fds[STS_N_FDS], const char *scratch_folder) {
     dup2(fds[STS_FD_OUTPUT], STDOUT_FILENO);
     dup2(fds[STS_FD_OUTPUT], STDERR_FILENO);
     close(fds[STS_FD_OUTPUT]);
     questions_fd = fds[STS_FD_QUESTIONS];
     read_request(fds[STS_FD_REQUEST]);
+    if (request.options.n_ranks > 1 && !is_confined() && request.options.repeat.n_steps == 0)
+        become_supervisor(fds[STS_FD_RECORDS]);
     GError *not_confined = NULL;
     gboolean can_write = FALSE;
     if (!is_confined() || sts_confine(scratch_folder, &can_write, &not_confined))
         open_users_folders();
     const char *obstacle = prepare_engine();
+    StsDirectRun run = describe_run();
+    sts_rank_start(&run, request.options.text);
     sts_recorder_start(&(StsRecorderOptions){
         .fd = request.is_replay ? -1 : fds[STS_FD_RECORDS],
         .path = request.options.path,

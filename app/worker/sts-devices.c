@@ -50,6 +50,15 @@ static char *explain_absence(void) {
     return g_strjoin(" ", cause, advice, NULL);
 }
 
+/* A line of its own, "# stridescope: gpus=2", lets a script say how many it is written for. */
+static int read_gpus_comment(const char *text) {
+    static const char mark[] = "# stridescope: gpus=";
+    for (const char *at = text; at != NULL && (at = strstr(at, mark)) != NULL; at++)
+        if (at == text || at[-1] == '\n')
+            return (int)CLAMP(g_ascii_strtoll(at + strlen(mark), NULL, 10), 0, G_MAXINT);
+    return 0;
+}
+
 char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool is_recorded) {
     static const StsGpuRole roles[] = {[STS_RUN_ON_CPU] = STS_GPUS_STAND_IN,
                                        [STS_RUN_ON_META] = STS_GPUS_AVAILABLE,
@@ -59,7 +68,8 @@ char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool i
     int64_t usual_capacity = shapes_only ? STS_CACHE_MAX_BYTES : STS_DEFAULT_GPU_MEMORY;
     sts_device_set_shapes_only(shapes_only);
     sts_backend_register(STS_DEVICE_CUDA, sts_cpu_backend());
-    for (int i = 0; i < CLAMP(options->n_gpus, 1, STS_MAX_SIMULATED_GPUS); i++)
+    int n_asked = MAX(options->n_gpus, read_gpus_comment(options->text));
+    for (int i = 0; i < CLAMP(MAX(n_asked, options->n_ranks), 1, STS_MAX_SIMULATED_GPUS); i++)
         sts_gpus_add_simulated(options->gpu_memory > 0 ? options->gpu_memory : usual_capacity);
     sts_gpus_set_role(roles[options->device], announce_stand_in);
     if (roles[options->device] == STS_GPUS_DEFAULT)
@@ -71,7 +81,7 @@ char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool i
     if (is_confined)
         return NULL;
     /* Whoever sizes the simulated GPUs means to use them. */
-    if (options->device == STS_RUN_ON_CPU && options->n_gpus <= 1 && options->gpu_memory == 0 &&
+    if (options->device == STS_RUN_ON_CPU && n_asked <= 1 && options->gpu_memory == 0 &&
         !options->is_compared)
         sts_gpus_set_finder(replace_stand_ins);
     return options->device != STS_RUN_ON_CUDA || start_cuda() ? NULL : explain_absence();

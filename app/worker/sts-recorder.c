@@ -513,6 +513,19 @@ void sts_recorder_add_output(const char *bytes, size_t length) {
     flush();
 }
 
+void sts_recorder_add_records(const StsWriter *records) {
+    if (records->length > 0)
+        sts_writer_put_bytes(&state.writer, records->bytes, records->length);
+    flush();
+}
+
+int sts_recorder_lend_stream(void) {
+    if (!state.is_recording || state.n_steps + state.n_late_notes + state.n_dropped > 0)
+        return -1;
+    sts_recorder_stop();
+    return state.options.fd;
+}
+
 void sts_recorder_add_error(const StsErrorRecord *error) {
     StsWriter *writer = &state.writer;
     bool is_of_last_step = state.failed_site != NULL &&

@@ -6,6 +6,7 @@
 #include "app/core/sts-run-options.h"
 #include "engine/ops/sts-call.h"
 #include "engine/record/sts-recording.h"
+#include "engine/record/sts-writer.h"
 
 typedef struct {
     int fd;             /* -1 to write nothing */
@@ -31,6 +32,11 @@ void sts_recorder_stop(void);
 void sts_recorder_finish(void);
 
 void sts_recorder_add_output(const char *bytes, size_t length);
+/* @records: whole ones. */
+void sts_recorder_add_records(const StsWriter *records);
+/* If nothing has been numbered yet, stops recording steps, so that another process can go on with
+ * the stream. Returns: its descriptor, or else -1. */
+int sts_recorder_lend_stream(void);
 /* Ties @error to the last step, if that failed at the same span; its own `step` is ignored. */
 void sts_recorder_add_error(const StsErrorRecord *error);
 /* The last record; it needs no interpreter. Returns: 0, or the errno of a write that failed. */

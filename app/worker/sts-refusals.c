@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "app/worker/sts-refusals.h"
+#include "engine/record/sts-collectives.h"
 #include "engine/record/sts-format.h"
 
 static struct {
@@ -93,6 +94,7 @@ static const struct {
     {"os.forkpty", STS_REFUSED_PROGRAM, never},
     {"os.posix_spawn", STS_REFUSED_PROGRAM, never},
     {"subprocess.Popen", STS_REFUSED_PROGRAM, never},
+    {"stridescope.start_ranks", STS_REFUSED_RANKS, never},
     {"socket.__new__", STS_REFUSED_NETWORK, is_local_socket},
     {"socket.getaddrinfo", STS_REFUSED_NETWORK, never},
     {"socket.gethostbyname", STS_REFUSED_NETWORK, never},

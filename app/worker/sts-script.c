@@ -26,7 +26,7 @@ static void lend_lines(PyObject *linecache) {
         PyErr_Clear();
 }
 
-static PyObject *take_exception(void) {
+PyObject *sts_script_take_exception(void) {
     STS_OWNED *type = NULL;
     STS_OWNED *traceback = NULL;
     PyObject *exception = NULL;
@@ -46,11 +46,11 @@ static PyObject *compile_as(PyObject *name) {
  * one. So the text is compiled again under a name that no file has. */
 static PyObject *take_syntax_error(void) {
     if (!PyErr_ExceptionMatches(PyExc_SyntaxError))
-        return take_exception();
-    STS_OWNED *first = take_exception();
+        return sts_script_take_exception();
+    STS_OWNED *first = sts_script_take_exception();
     STS_OWNED *no_name = PyUnicode_FromString("");
     STS_OWNED *code = no_name != NULL ? compile_as(no_name) : NULL;
-    PyObject *exception = take_exception();
+    PyObject *exception = sts_script_take_exception();
     if (exception == NULL)
         return Py_NewRef(first);
     const char *line = sts_source_locate(script_text, sts_python_get_int(exception, "lineno"), 0);
@@ -71,7 +71,7 @@ PyObject *sts_script_run(const char *path, const char *text) {
     if (PySequence_SetItem(PySys_GetObject("argv"), 0, script_name) != 0 ||
         PyDict_SetItemString(globals, "__file__", script_name) != 0 ||
         PyDict_SetItemString(globals, "__cached__", Py_None) != 0)
-        return take_exception();
+        return sts_script_take_exception();
     sts_python_when_imported("linecache", lend_lines);
 
     STS_OWNED *code = compile_as(script_name);
@@ -80,7 +80,7 @@ PyObject *sts_script_run(const char *path, const char *text) {
     STS_OWNED *result = PyEval_EvalCode(code, globals, globals);
     if (result != NULL)
         sts_script_hear_gpus();
-    return take_exception();
+    return sts_script_take_exception();
 }
 
 bool sts_script_hear_gpus(void) {

@@ -16,3 +16,5 @@ bool sts_script_is_clean_exit(PyObject *exception);
 void sts_script_wind_down(void);
 /* Exits as Python would after @exception (nullable). */
 G_NORETURN void sts_script_exit(PyObject *exception);
+/* Returns: (transfer full) (nullable): the pending exception, which it clears. */
+PyObject *sts_script_take_exception(void);

@@ -18,6 +18,7 @@ subdir('exchange')
 subdir('optim')
 subdir('sparse')
 subdir('quantized')
+subdir('devices')
 
 ops_uses = [tensor_dep, record_dep]
 ops_lib = static_library(

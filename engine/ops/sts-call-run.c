@@ -191,7 +191,10 @@ static bool shares_storage(const StsCall *self, const StsTensor *result) {
 static StsEffect find_effect(const StsCall *self) {
     if (self->target != NULL || self->entry->is_in_place)
         return STS_EFFECT_IN_PLACE;
-    if (self->results.count > 0 && shares_storage(self, self->results.items[0]))
+    /* Of copies to several devices the first may be there already, so the last counts too. */
+    int last = self->op->flags & STS_OP_COPIES ? self->results.count - 1 : 0;
+    if (self->results.count > 0 && shares_storage(self, self->results.items[0]) &&
+        shares_storage(self, self->results.items[last]))
         return STS_EFFECT_VIEW;
     return self->op->flags & STS_OP_COPIES ? STS_EFFECT_COPY : STS_EFFECT_NEW;
 }

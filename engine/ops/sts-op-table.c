@@ -1,5 +1,6 @@
 #include "engine/ops/sts-op-table.h"
 
+#include "engine/ops/devices/sts-devices-ops.h"
 #include "engine/ops/optim/sts-optim.h"
 #include "engine/ops/sts-compound-call.h"
 #include "engine/ops/sts-signature.h"
@@ -60,6 +61,7 @@ static void ensure_table(void) {
         add_families(sts_exchange_families);
         add_families(sts_optim_families);
         add_families(sts_compound_families);
+        add_families(sts_devices_families);
         g_once_init_leave(&built, 1);
     }
 }

@@ -6,6 +6,7 @@ record_lib = static_library(
   files(
     'sts-arena.c',
     'sts-backing.c',
+    'sts-collectives.c',
     'sts-decode-network.c',
     'sts-decode-trace.c',
     'sts-decode.c',

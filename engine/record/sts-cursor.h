@@ -124,6 +124,11 @@ void sts_decode_parts(Cursor *self);
 /* In sts-remarks.c. */
 void sts_decode_remark(Cursor *self);
 
+/* In sts-collectives.c. */
+void sts_decode_collective(Cursor *self);
+void sts_decode_rank(Cursor *self);
+void sts_decode_peer(Cursor *self);
+
 /* In sts-samples.c. */
 void sts_decode_sample(Cursor *self);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/record/sts-collectives.h"
 #include "engine/record/sts-cursor.h"
 #include "engine/record/sts-parts.h"
 #include "engine/record/sts-remarks.h"
@@ -435,6 +436,9 @@ static const struct {
     {STS_TAG_NODE_END, sts_decode_node_end},
     {STS_TAG_ROLE, sts_decode_role},
     {STS_TAG_REMARK, sts_decode_remark},
+    {STS_TAG_COLLECTIVE, sts_decode_collective},
+    {STS_TAG_RANK, sts_decode_rank},
+    {STS_TAG_PEER, sts_decode_peer},
 };
 
 static void keep_record(GArray *records, const uint8_t *bytes, size_t length) {

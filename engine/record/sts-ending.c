@@ -1,6 +1,7 @@
 /* How a run ended, in names and in words. */
 #include <glib/gi18n-lib.h>
 
+#include "engine/record/sts-collectives.h"
 #include "engine/record/sts-explained-crash.h"
 #include "engine/record/sts-recording-private.h"
 
@@ -37,6 +38,8 @@ static char *describe_refusal(const char *detail) {
         return g_strdup(_("The script tried to change a file, which a live run may not do."));
     if (g_str_has_prefix(detail, STS_REFUSED_PROGRAM))
         return g_strdup(_("The script tried to start a program, which a live run may not do."));
+    if (g_str_has_prefix(detail, STS_REFUSED_RANKS))
+        return g_strdup(_("The script needs its other ranks, which a live run may not start."));
     if (g_str_has_prefix(detail, STS_REFUSED_NETWORK))
         return g_strdup(_("The script tried to use the network, which a live run may not do."));
     if (g_str_has_prefix(detail, STS_REFUSED_SIGNAL))

@@ -64,6 +64,9 @@ struct StsRecording {
     GPtrArray *tracks, *labels;  /* as the records of time and memory number them */
     GHashTable *repeats;         /* by step */
     GHashTable *samples, *parts; /* by tensor */
+    GHashTable *collectives;     /* by step */
+    GPtrArray *peers;
+    int rank, n_ranks;
     GString *output;
     size_t n_unsure_bytes; /* the start of a character whose rest has not come */
     char unsure_bytes[4];

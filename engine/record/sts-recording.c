@@ -25,6 +25,8 @@ StsRecording *sts_recording_new(void) {
     self->samples = g_hash_table_new(NULL, NULL);
     self->parts = g_hash_table_new(NULL, NULL);
     self->repeats = g_hash_table_new(NULL, NULL);
+    self->collectives = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    self->peers = g_ptr_array_new_with_free_func(g_free);
     self->output = g_string_new(NULL);
     self->profile = sts_profile_new();
     sts_network_init(&self->network);
@@ -57,6 +59,8 @@ static gpointer recording_free(gpointer data) {
     g_hash_table_unref(self->repeats);
     g_hash_table_unref(self->samples);
     g_hash_table_unref(self->parts);
+    g_hash_table_unref(self->collectives);
+    g_ptr_array_unref(self->peers);
     sts_arena_clear(&self->arena);
     sts_arena_clear(&self->stream);
     g_array_unref(self->records);

@@ -15,7 +15,7 @@
 
 static const StsAllocatorObserver *observer;
 static int64_t limit, bytes_held;
-static uint64_t bytes_on_cpu; /* with or without values */
+static uint64_t bytes_on_cpu, peak_on_cpu; /* with or without values */
 
 void sts_allocator_set_observer(const StsAllocatorObserver *new_observer) {
     observer = new_observer;
@@ -24,6 +24,8 @@ void sts_allocator_set_observer(const StsAllocatorObserver *new_observer) {
 void sts_allocator_set_limit(int64_t n_bytes) { limit = n_bytes; }
 
 int64_t sts_allocator_get_bytes(void) { return bytes_held; }
+
+int64_t sts_traffic_get_cpu_peak(void) { return (int64_t)MIN(peak_on_cpu, INT64_MAX); }
 
 static char *format_bytes(int64_t n_bytes) {
     return g_format_size_full((guint64)n_bytes, G_FORMAT_SIZE_IEC_UNITS);
@@ -70,6 +72,7 @@ static void report_on_cpu(const StsStorage *self, StsCacheAction action) {
         bytes_on_cpu += (uint64_t)self->n_bytes;
     else if (action == STS_CACHE_FREE)
         bytes_on_cpu -= (uint64_t)self->n_bytes;
+    peak_on_cpu = MAX(peak_on_cpu, bytes_on_cpu);
     if (sts_traffic_observer != NULL)
         sts_traffic_observer->memory(&(StsMemoryChange){action, -1, self->address, self->n_bytes,
                                                         self->n_bytes,

@@ -13,6 +13,7 @@ subdir('runtime')
 subdir('device')
 subdir('libraries')
 subdir('cupti')
+subdir('nccl')
 
 # Meson would hand a .cu file to nvcc, so each gets a C++ file that includes it.
 include_as_cpp = generator(

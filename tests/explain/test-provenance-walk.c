@@ -59,6 +59,11 @@ static bool is_of_compounds(const StsSchema *row) {
     return lists(" Sparse Quantization ", row->family->title);
 }
 
+/* Only the shells call these, with devices and groups that the walk has not. */
+static bool needs_others(const StsSchema *row) {
+    return g_str_equal(row->family->title, "Several GPUs");
+}
+
 static const char *name_type(StsParamType type) {
     static const char *const names[] = {
         [STS_PARAM_TENSOR] = "Tensor", [STS_PARAM_OPERAND] = "Operand",
@@ -332,8 +337,9 @@ static GPtrArray *walk_table(Walk *walk, int seed) {
     for (int i = 0; i < n_entries; i++) {
         const StsOpEntry *entry = entries[i];
         for (int j = 0; j < entry->n_schemas && !entry->is_alias; j++, n_walks++) {
-            if (is_layer(entry->schemas[j]) || is_of_compounds(entry->schemas[j]) ||
-                lists(not_called, entry->name) || g_str_has_suffix(entry->name, "_backward"))
+            if (is_layer(entry->schemas[j]) || needs_others(entry->schemas[j]) ||
+                is_of_compounds(entry->schemas[j]) || lists(not_called, entry->name) ||
+                g_str_has_suffix(entry->name, "_backward"))
                 continue;
             write_walk(calls, entry, entry->schemas[j]);
             if (!g_ptr_array_find(rows, entry->schemas[j], NULL))

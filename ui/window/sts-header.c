@@ -55,6 +55,19 @@ static void add_choice(GMenu *menu, const char *label, const char *action, int v
     g_menu_append_item(menu, item);
 }
 
+static void add_ranks_menu(GMenu *section) {
+    static const int counts[] = {1, 2, 3, 4, 8};
+    g_autoptr(GMenu) menu = g_menu_new();
+    add_choice(menu, _("A Plain Script"), "win.ranks", 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(counts); i++) {
+        /* Translators: a rank is one process of a distributed run. */
+        g_autofree char *label =
+            g_strdup_printf(ngettext("%d Rank", "%d Ranks", counts[i]), counts[i]);
+        add_choice(menu, label, "win.ranks", counts[i]);
+    }
+    g_menu_append_submenu(section, _("Ran_ks"), G_MENU_MODEL(menu));
+}
+
 static void fill_gpu_section(StsHeader *self) {
     static const int gibibytes[] = {2, 4, 6, 8, 12, 16, 24, 32, 40, 48, 80, 141};
     g_autoptr(GMenu) counts = g_menu_new();
@@ -74,6 +87,7 @@ static void fill_gpu_section(StsHeader *self) {
     g_menu_remove_all(self->gpu_section);
     g_menu_append_submenu(self->gpu_section, _("_Number of Simulated GPUs"), G_MENU_MODEL(counts));
     g_menu_append_submenu(self->gpu_section, _("_Memory of Each"), G_MENU_MODEL(sizes));
+    add_ranks_menu(self->gpu_section);
 }
 
 static void add_recent_item(GMenu *menu, const char *uri) {
@@ -159,8 +173,14 @@ static void sts_header_refresh(StsPane *pane, StsWorkspace *workspace) {
                          : kind == STS_RUN_ON_META ? _("Shapes only")
                          : kind == STS_RUN_ON_SIM  ? _("Simulated GPU")
                                                    : _("CPU");
-    if (g_strcmp0(gtk_menu_button_get_label(self->device), device) != 0)
-        gtk_menu_button_set_label(self->device, device);
+    int n_ranks = outside == NULL ? sts_workspace_get_device(workspace).n_ranks : 0;
+    g_autofree char *label =
+        /* Translators: %s is a device such as "CPU". */
+        n_ranks > 0
+            ? g_strdup_printf(ngettext("%s, %d rank", "%s, %d ranks", n_ranks), device, n_ranks)
+            : g_strdup(device);
+    if (g_strcmp0(gtk_menu_button_get_label(self->device), label) != 0)
+        gtk_menu_button_set_label(self->device, label);
 }
 
 static void sts_header_bound(StsPane *pane, StsWorkspace *workspace) {

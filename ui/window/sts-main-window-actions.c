@@ -226,6 +226,8 @@ static void change_gpus(GSimpleAction *action, GVariant *value, gpointer data) {
     g_simple_action_set_state(action, value);
     if (g_str_equal(name, "gpus"))
         device.n_gpus = CLAMP(g_variant_get_int32(value), 1, STS_MAX_SIMULATED_GPUS);
+    else if (g_str_equal(name, "ranks"))
+        device.n_ranks = CLAMP(g_variant_get_int32(value), 0, STS_MAX_RANKS);
     else
         device.gpu_memory = (int64_t)MAX(g_variant_get_int32(value), 0) << 30;
     sts_workspace_set_device(self->workspace, device);
@@ -266,6 +268,7 @@ void sts_main_window_add_actions(StsMainWindow *self) {
         {"device", NULL, "s", "'cpu'", change_engine},
         {"gpus", NULL, "i", "1", change_gpus},
         {"gpu-memory", NULL, "i", "0", change_gpus},
+        {"ranks", NULL, "i", "0", change_gpus},
         {"widen-script", widen_script, "i"},
         {"page", show_page, "s"},
         {"debug-tool", show_debug_tool, "s"},

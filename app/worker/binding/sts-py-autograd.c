@@ -5,6 +5,38 @@
 
 static bool is_given(const PyObject *object) { return object != NULL && object != Py_None; }
 
+/* Of this thread. A hook may start a pass inside a pass. */
+static _Thread_local int n_running;
+static _Thread_local PyObject *queued;
+
+static PyObject *queue_callback(PyObject *module, PyObject *callback) {
+    if (n_running == 0)
+        return sts_py_fail(PyExc_RuntimeError,
+                           _("a callback can be queued only in a backward pass"));
+    if (queued == NULL)
+        queued = PyList_New(0);
+    int is_queued = queued != NULL ? PySequence_Contains(queued, callback) : -1;
+    return is_queued > 0 || (is_queued == 0 && PyList_Append(queued, callback) == 0)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+/* The callbacks come after the outermost pass, once each, unless it fails. */
+static bool run_with_callbacks(const StsBackward *request) {
+    g_autoptr(GError) error = NULL;
+    n_running++;
+    gboolean done = sts_backward_run(request, &error);
+    g_autoptr(PyObject) callbacks = --n_running == 0 ? g_steal_pointer(&queued) : NULL;
+    if (!done)
+        return sts_py_raise(error) != NULL;
+    for (Py_ssize_t i = 0; callbacks != NULL && i < PyList_GET_SIZE(callbacks); i++) {
+        g_autoptr(PyObject) result = PyObject_CallNoArgs(PyList_GET_ITEM(callbacks, i));
+        if (result == NULL)
+            return false;
+    }
+    return true;
+}
+
 static PyObject *run(StsBackward request, PyObject *root_objects, PyObject *gradient_objects,
                      PyObject *retain_graph, PyObject *input_objects) {
     int retains =
@@ -40,9 +72,8 @@ static PyObject *run(StsBackward request, PyObject *root_objects, PyObject *grad
     request.inputs = STS_PY_TENSORS(inputs);
     request.n_inputs = (int)inputs->len;
     request.results = STS_PY_TENSORS(results);
-    g_autoptr(GError) error = NULL;
-    if (!sts_backward_run(&request, &error))
-        return sts_py_raise(error);
+    if (!run_with_callbacks(&request))
+        return NULL;
     return request.info.accumulates ? Py_NewRef(Py_None)
                                     : sts_py_tensor_tuple_new(request.results, request.n_inputs);
 }
@@ -150,6 +181,7 @@ bool sts_py_add_autograd(PyObject *torch) {
     static PyMethodDef passes[] = {
         {"backward", STS_PY_KEYWORDS(backward)},
         {"grad", grad, METH_VARARGS},
+        {"queue_callback", queue_callback, METH_O},
         {NULL},
     };
     PyObject *module = sts_py_add_submodule(torch, "_autograd");

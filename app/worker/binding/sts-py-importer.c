@@ -7,7 +7,9 @@
 
 /* Scripts often import these without using them, so they import as empty modules. */
 static const char *const empty_modules[] = {
-    "torch.distributed", "torch.fft", "torch.jit", "torch.multiprocessing", NULL,
+    "torch.fft",
+    "torch.jit",
+    NULL,
 };
 
 /* Names in `torch` that a shell defines. */

@@ -9,6 +9,7 @@
 
 #include "app/worker/gpu/sts-cuda-loader.h"
 #include "app/worker/kernel/sts-nvrtc.h"
+#include "app/worker/ranks/sts-libraries.h"
 #include "cuda/cupti/sts-collector.h"
 #include "engine/cpu/sts-cpu-blas.h"
 #include "engine/cpu/sts-cpu.h"
@@ -148,6 +149,25 @@ static void examine_nvrtc(const StsCudaStatus *status) {
                         sts_examiner_text(nvrtc->detail), sts_examiner_text(advice));
 }
 
+static void examine_transports(void) {
+    static const char format[] = "{'found': <%b>, 'library': <%*>, 'detail': <%*>, 'advice': <%*>}";
+    const StsMpiTable *mpi = sts_libraries_get_mpi(NULL);
+    const StsNcclTable *nccl = sts_libraries_get_nccl(NULL);
+    const char *for_mpi =
+        _("Only runs of several ranks need it. Install stridescope-mpi, or install "
+          "Open MPI and build again.");
+    const char *for_nccl = _("Only ranks on real GPUs use it, and without it they go through main "
+                             "memory and MPI. Install NCCL and build again with CUDA.");
+    sts_examiner_report("mpi", format, mpi != NULL,
+                        sts_examiner_text(mpi != NULL ? mpi->describe() : NULL),
+                        sts_examiner_text(sts_libraries_get_mpi_failure()),
+                        sts_examiner_text(mpi != NULL ? NULL : for_mpi));
+    sts_examiner_report("nccl", format, nccl != NULL,
+                        sts_examiner_text(nccl != NULL ? nccl->describe() : NULL),
+                        sts_examiner_text(sts_libraries_get_nccl_failure()),
+                        sts_examiner_text(nccl != NULL ? NULL : for_nccl));
+}
+
 int sts_examiner_main(StsExamineDepth depth) {
     /* cuBLAS complains on stdout. */
     report_fd = dup(STDOUT_FILENO);
@@ -161,6 +181,8 @@ int sts_examiner_main(StsExamineDepth depth) {
         examine_cupti(module, has_gpu);
     if (depth > STS_EXAMINE_GPUS)
         examine_nvrtc(sts_cuda_probe());
+    if (depth > STS_EXAMINE_GPUS)
+        examine_transports();
     if (depth == STS_EXAMINE_AND_TEST && has_gpu)
         sts_self_test_run();
     return EXIT_SUCCESS;

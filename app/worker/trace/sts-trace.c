@@ -355,6 +355,22 @@ static void on_transferred(const StsTransfer *transfer) {
     sts_clock_resume();
 }
 
+void sts_trace_add_exchange(const char *name, int64_t n_bytes, int64_t start) {
+    if (!is_tracing())
+        return;
+    int64_t end = sts_clock_pause();
+    if (state.depth > 0 ? !state.is_hidden : !sts_sites_are_hidden()) {
+        StsLabel label = {STS_EVENT_CALL, name, .bytes = n_bytes,
+                          .direction = STS_COPY_BETWEEN_DEVICES,
+                          .site = state.depth > 0 ? state.site : find_site()};
+        StsInterval interval = on_thread(STS_TRACK_CALLS, 0, start, end);
+        add_event(&label, &interval);
+    }
+    if (state.depth > 0)
+        state.frames[MIN(state.depth, MAX_DEPTH) - 1].has_worked = true;
+    sts_clock_resume();
+}
+
 static void on_waited(const char *reason) {
     int64_t start = state.begun, end = sts_clock_pause();
     end_traffic();

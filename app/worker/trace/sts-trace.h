@@ -13,6 +13,9 @@ int64_t sts_trace_begin_range(const char *name);
 /* Does nothing for a range that has ended already. */
 void sts_trace_end_range(int64_t range);
 
+/* A call of MPI or NCCL that ran from @start until now, and was given @n_bytes. @name: static. */
+void sts_trace_add_exchange(const char *name, int64_t n_bytes, int64_t start);
+
 /* Starts to record into memory, whether or not the run itself is being recorded.
  * Returns false if that is already going on. */
 bool sts_trace_begin_span(void);

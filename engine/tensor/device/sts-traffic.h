@@ -33,5 +33,8 @@ typedef struct {
     void (*waited)(const char *reason);
 } StsTrafficObserver;
 
+/* The most that tensors have held of main memory at once. */
+int64_t sts_traffic_get_cpu_peak(void);
+
 /* (nullable): whoever sets it keeps it alive. */
 extern const StsTrafficObserver *sts_traffic_observer;

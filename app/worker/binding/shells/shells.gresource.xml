@@ -39,9 +39,16 @@
     <file>torch/cuda/__init__.py</file>
     <file>torch/cuda/_utils.py</file>
     <file>torch/cuda/amp.py</file>
+    <file>torch/cuda/comm.py</file>
     <file>torch/cuda/memory.py</file>
+    <file>torch/cuda/nccl.py</file>
     <file>torch/cuda/random.py</file>
     <file>torch/cuda/streams.py</file>
+    <file>torch/distributed/__init__.py</file>
+    <file>torch/distributed/_collectives.py</file>
+    <file>torch/distributed/_groups.py</file>
+    <file>torch/distributed/_messages.py</file>
+    <file>torch/distributed/_objects.py</file>
     <file>torch/distributions/__init__.py</file>
     <file>torch/distributions/bernoulli.py</file>
     <file>torch/distributions/categorical.py</file>
@@ -53,6 +60,8 @@
     <file>torch/distributions/uniform.py</file>
     <file>torch/functional.py</file>
     <file>torch/linalg.py</file>
+    <file>torch/multiprocessing/__init__.py</file>
+    <file>torch/multiprocessing/_task.py</file>
     <file>torch/nn/__init__.py</file>
     <file>torch/nn/_losses.py</file>
     <file>torch/nn/functional.py</file>
@@ -62,6 +71,7 @@
     <file>torch/nn/modules/_conversion.py</file>
     <file>torch/nn/modules/_hooks.py</file>
     <file>torch/nn/modules/_state.py</file>
+    <file>torch/nn/modules/_sync_batchnorm.py</file>
     <file>torch/nn/modules/activation.py</file>
     <file>torch/nn/modules/attention.py</file>
     <file>torch/nn/modules/batchnorm.py</file>
@@ -86,6 +96,10 @@
     <file>torch/nn/modules/upsampling.py</file>
     <file>torch/nn/modules/utils.py</file>
     <file>torch/nn/parameter.py</file>
+    <file>torch/nn/parallel/__init__.py</file>
+    <file>torch/nn/parallel/_replicas.py</file>
+    <file>torch/nn/parallel/distributed.py</file>
+    <file>torch/nn/parallel/scatter_gather.py</file>
     <file>torch/nn/utils/__init__.py</file>
     <file>torch/nn/utils/_reparametrize.py</file>
     <file>torch/nn/utils/clip_grad.py</file>
@@ -125,6 +139,7 @@
     <file>torch/utils/data/_draws.py</file>
     <file>torch/utils/data/dataloader.py</file>
     <file>torch/utils/data/dataset.py</file>
+    <file>torch/utils/data/distributed.py</file>
     <file>torch/utils/data/sampler.py</file>
     <file>torch/utils/hooks.py</file>
     <file>torch/version.py</file>

@@ -8,6 +8,7 @@ def _ranks(*stems: str) -> str:
 
 
 NAMES_BY_FILE = {
+    "_sync_batchnorm": "SyncBatchNorm",
     "activation": """CELU ELU GELU GLU Hardshrink Hardsigmoid Hardswish Hardtanh LeakyReLU
         LogSigmoid LogSoftmax Mish PReLU ReLU ReLU6 SELU SiLU Sigmoid Softmax Softmax2d
         Softmin Softplus Softshrink Softsign Tanh Tanhshrink Threshold""",

@@ -8,6 +8,7 @@ offer(
         "dataloader": "DataLoader default_collate default_convert get_worker_info",
         "dataset": """ChainDataset ConcatDataset Dataset IterableDataset StackDataset Subset
             TensorDataset random_split""",
+        "distributed": "DistributedSampler",
         "sampler": """BatchSampler RandomSampler Sampler SequentialSampler SubsetRandomSampler
             WeightedRandomSampler""",
     },

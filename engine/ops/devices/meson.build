@@ -1,0 +1,1 @@
+ops_sources += files('sts-ops-comm.c', 'sts-ops-ranks.c')
