@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/explain/sts-facts.h"
+#include "engine/explain/threads/sts-launch-step.h"
 #include "ui/scene/sts-views.h"
 
 StsView sts_render_choice_get_view(const StsRenderChoice *self) {
@@ -37,6 +38,10 @@ int sts_render_choice_check(const StsRenderChoice *self, bool is_handout) {
     if (self->tensors == NULL)
         return EXIT_SUCCESS;
     g_auto(GStrv) tensors = g_strsplit(self->tensors, ",", -1);
+    if (view == STS_VIEW_THREADS)
+        return g_strv_length(tensors) == 1
+                   ? EXIT_SUCCESS
+                   : sts_complain(_("The view “threads” draws one tensor, as in “--tensors a”."));
     if (view != STS_VIEW_COMPARE || g_strv_length(tensors) != 2)
         return sts_complain(_("--tensors takes two names, as in “--view compare --tensors a,b”."));
     return EXIT_SUCCESS;
@@ -84,6 +89,26 @@ static int choose_pair(const StsRenderChoice *self, StsSubject *subject) {
     return EXIT_SUCCESS;
 }
 
+/* Unless a step was named: the last launch of a kernel, or else the step that made the tensor. */
+static int choose_threads(const StsRenderChoice *self, StsSubject *subject) {
+    bool is_settled = self->step != STS_NOT_CHOSEN;
+    for (int index = subject->step; index >= 0 && !is_settled; index--) {
+        StsLaunchStep launch;
+        is_settled =
+            sts_launch_step_read(&launch, sts_recording_get_step(subject->recording, index));
+        subject->step = is_settled ? index : subject->step;
+    }
+    if (self->tensors == NULL)
+        return EXIT_SUCCESS;
+    subject->tensor =
+        find_tensor(subject->recording, subject->step, (Wanted){self->tensors, true, -1});
+    if (subject->tensor < 0)
+        return sts_complain(_("No tensor is called “%s”."), self->tensors);
+    if (!is_settled)
+        subject->step = sts_recording_get_tensor(subject->recording, subject->tensor)->step;
+    return EXIT_SUCCESS;
+}
+
 static bool has_view(const StsSubject *subject) {
     return subject->view == STS_VIEW_AUTOMATIC ||
            sts_subject_list_views(subject) >> subject->view & 1;
@@ -98,6 +123,8 @@ int sts_render_choice_resolve(const StsRenderChoice *self, const StsInput *input
                             input->path, n_steps);
     sts_subject_copy(subject, &(StsSubject){input->recording, input->values, NULL, step - 1, -1,
                                             sts_render_choice_get_view(self)});
+    if (subject->view == STS_VIEW_THREADS && choose_threads(self, subject) != EXIT_SUCCESS)
+        return STS_STATUS_TROUBLE;
     g_autoptr(StsOutline) usual = subject->outline;
     subject->outline =
         self->opens_all ? sts_outline_open_all(usual) : sts_outline_reveal(usual, subject->step, 0);

@@ -9,6 +9,7 @@ subdir('profile')
 subdir('runs')
 subdir('search')
 subdir('stages')
+subdir('threads')
 
 explain_uses = [ops_dep, record_dep, formats_dep]
 explain_lib = static_library(
@@ -36,6 +37,7 @@ explain_lib = static_library(
   explain_runs_sources,
   explain_search_sources,
   stages_sources,
+  explain_threads_sources,
   include_directories: root_inc,
   dependencies: explain_uses,
 )

@@ -7,6 +7,7 @@
 #include "engine/explain/sts-failure-caption.h"
 #include "engine/explain/sts-slots.h"
 #include "engine/explain/sts-step-call.h"
+#include "engine/explain/threads/sts-launch-step.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
 
 static char *dup_name_markup(const StsRecording *recording, int tensor) {
@@ -43,6 +44,14 @@ static const char *name_op(const char *op) {
     return g_str_equal(op, "setitem") ? _("Assigning to an index") : op;
 }
 
+static char *describe_launch(const StsLaunchStep *launch) {
+    return g_markup_printf_escaped(
+        launch->has_run ? _("The script’s own kernel <b>%s</b> ran on the GPU.")
+                        : _("Only a real GPU runs the kernel <b>%s</b>, so what it could write "
+                            "has no values here."),
+        launch->kernel);
+}
+
 char *sts_caption_step(const StsRecording *recording, int index) {
     const StsStep *step = sts_recording_get_step(recording, index);
     g_autofree char *name = g_markup_printf_escaped("<b>%s</b>", name_op(step->op));
@@ -57,6 +66,10 @@ char *sts_caption_step(const StsRecording *recording, int index) {
         return g_strdup(_("Steps that were left out of the recording wrote to this tensor."));
     if (g_str_equal(step->op, STS_OP_LOAD))
         return g_strdup(_("This tensor is shown as the file holds it."));
+
+    StsLaunchStep launch;
+    if (sts_launch_step_read(&launch, step))
+        return describe_launch(&launch);
 
     const StsOp *op = sts_step_find_op(recording, step);
     const char *sentence = op != NULL && op->caption != NULL ? _(op->caption) : _("%s ran here.");

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "app/core/edit/sts-edit-kernel.h"
 #include "ui/builder/sts-builder-resources.h"
 #include "ui/builder/sts-cell-popover.h"
 #include "ui/builder/sts-op-sheet.h"
@@ -151,6 +152,15 @@ void sts_builder_add_contiguous(StsBuilder *self, int tensor) {
     g_autoptr(GError) error = NULL;
     g_autoptr(StsScript) script = read_script(self);
     g_autoptr(StsEdit) edit = sts_edit_contiguous(script, tensor, &error);
+    apply(self, edit, error);
+}
+
+void sts_builder_add_kernel(StsBuilder *self, int tensor, int n_threads) {
+    if (!may_edit(self, true))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(StsScript) script = read_script(self);
+    g_autoptr(StsEdit) edit = sts_edit_add_kernel(script, tensor, n_threads, &error);
     apply(self, edit, error);
 }
 

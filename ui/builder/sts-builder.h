@@ -36,6 +36,8 @@ gboolean sts_builder_can_edit_sizes(StsBuilder *self, int tensor);
 /* @order: for each axis of the result, the axis of @tensor that goes there. */
 void sts_builder_permute(StsBuilder *self, int tensor, const int *order);
 void sts_builder_add_contiguous(StsBuilder *self, int tensor);
+/* A CUDA kernel over @tensor, and its launch in blocks of @n_threads. */
+void sts_builder_add_kernel(StsBuilder *self, int tensor, int n_threads);
 /* Opens a popover that points at @area of @parent, whose size_allocate need do nothing for it.
  * @index: one entry for each axis of @tensor. */
 void sts_builder_edit_cell(StsBuilder *self, int tensor, const int64_t *index, GtkWidget *parent,

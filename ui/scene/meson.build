@@ -5,6 +5,7 @@ subdir('dtypes')
 subdir('flow')
 subdir('model')
 subdir('profile')
+subdir('threads')
 
 scene_uses = [explain_dep, pangocairo, libm]
 subdir('stages')
@@ -61,6 +62,7 @@ scene_lib = static_library(
   scene_model_sources,
   profile_scene_sources,
   stage_scene_sources,
+  scene_threads_sources,
   include_directories: root_inc,
   dependencies: scene_uses,
 )

@@ -11,6 +11,7 @@
 #include "ui/scene/model/sts-model-views.h"
 #include "ui/scene/stages/sts-stage-views.h"
 #include "ui/scene/sts-scene.h"
+#include "ui/scene/threads/sts-threads-view.h"
 
 static StsFit fit_always(const StsSubject *subject) { return STS_FIT_OFFERED; }
 
@@ -24,7 +25,7 @@ static const StsViewKind *const kinds[STS_N_VIEWS] = {
     [STS_VIEW_BROADCAST] = &sts_broadcast_view, [STS_VIEW_REPEAT] = &sts_repeat_view,
     [STS_VIEW_LAYOUT] = &sts_merge_view,        [STS_VIEW_FIELD] = &sts_field_view,
     [STS_VIEW_LAYER] = &sts_layer_view,         [STS_VIEW_GRAPH] = &sts_graph_view,
-    [STS_VIEW_MODEL] = &sts_model_view,
+    [STS_VIEW_MODEL] = &sts_model_view,         [STS_VIEW_THREADS] = &sts_threads_view,
 };
 
 const StsViewKind *sts_view_get_kind(StsView view) { return kinds[view]; }

@@ -5,6 +5,7 @@
 #include "ui/lesson/sts-start-page.h"
 #include "ui/model/sts-step-finder.h"
 #include "ui/present/sts-presenter.h"
+#include "ui/scene/threads/sts-threads-view.h"
 #include "ui/window/sts-shortcuts.h"
 
 /* What must hold for an action to be enabled. */
@@ -70,6 +71,13 @@ static void edit_strides(StsMainWindow *self) {
 
 static void add_contiguous(StsMainWindow *self) {
     sts_builder_add_contiguous(self->builder, get_tensor(self));
+}
+
+/* Its button is part of a diagram and cannot be greyed out, so the builder says why it refuses. */
+static void add_kernel(StsMainWindow *self) {
+    const StsSubject subject = sts_workspace_get_subject(self->workspace);
+    sts_builder_add_kernel(self->builder, subject.tensor,
+                           sts_threads_view_get_block_size(&subject));
 }
 
 static void compare_with_repeat(StsMainWindow *self) {
@@ -149,6 +157,7 @@ static const Action actions[] = {
     {"new-tensor", new_tensor, EDITABLE},
     {"add-operation", add_operation, TENSOR_EDIT},
     {"add-contiguous", add_contiguous, TENSOR_EDIT},
+    {"add-kernel", add_kernel, HAS_TENSOR},
     {"edit-sizes", edit_sizes, TENSOR_EDIT | LITERAL_SIZES},
     {"edit-strides", edit_strides, TENSOR_EDIT},
     {"show-problems", show_problems},

@@ -3,6 +3,7 @@ edit_sources = files(
   'sts-call-code.c',
   'sts-call-spec.c',
   'sts-edit-cell.c',
+  'sts-edit-kernel.c',
   'sts-edit-load.c',
   'sts-edit-tensor.c',
   'sts-edit-view.c',
