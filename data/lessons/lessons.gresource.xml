@@ -23,6 +23,7 @@
     <file>20-cnn.py</file>
     <file>21-saving-memory.py</file>
     <file>22-reading-errors.py</file>
+    <file>26-own-kernel.py</file>
   </gresource>
   <gresource prefix="/app/stridescope/Stridescope/examples">
     <file alias="cnn.py">../examples/cnn.py</file>

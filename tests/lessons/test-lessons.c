@@ -58,13 +58,14 @@ static StsRecording *run_answered(const StsLesson *lesson, const char *script,
     return sts_recording_ref(recording);
 }
 
-/* Returns: what the script printed, after the notice that its GPU is simulated. */
-static const char *skip_notice(const StsRecording *recording, const char *source) {
+/* Returns: (transfer full): what the script printed, without the notices of a simulated GPU. */
+static char *drop_notices(const StsRecording *recording, const char *source) {
     const char *output = sts_recording_get_output(recording);
     bool uses_gpu = strstr(source, "\"cuda\"") != NULL;
     g_assert_cmpint(sts_recording_get_profile_info(recording)->simulated, ==, uses_gpu);
     g_assert_cmpint(g_str_has_prefix(output, "stridescope: "), ==, uses_gpu);
-    return uses_gpu ? strchr(output, '\n') + 1 : output;
+    g_autoptr(GRegex) notice = g_regex_new("^stridescope: .*\n", G_REGEX_MULTILINE, 0, NULL);
+    return uses_gpu ? g_regex_replace(notice, output, -1, 0, "", 0, NULL) : g_strdup(output);
 }
 
 static void test_live_runs(gconstpointer data) {
@@ -74,7 +75,8 @@ static void test_live_runs(gconstpointer data) {
     g_assert_cmpuint(g_strv_length(expected), ==, STS_EXERCISE_WRONG + 2);
     for (StsExerciseState state = 0; state <= STS_EXERCISE_WRONG; state++) {
         g_autoptr(StsRecording) recording = run_answered(lesson, source, state);
-        g_assert_cmpstr(skip_notice(recording, source), ==, expected[state] + (state > 0));
+        g_autofree char *printed = drop_notices(recording, source);
+        g_assert_cmpstr(printed, ==, expected[state] + (state > 0));
         /* A step inside a check would draw the answer. */
         g_autoptr(GPtrArray) exercises = sts_exercises_find(source);
         for (guint i = 0; i < exercises->len; i++)
