@@ -56,6 +56,7 @@ folders = [
   'builder',
   'class',
   'compare',
+  'kernel',
   'layers',
   'oracle',
   'models',

@@ -51,8 +51,9 @@ static gboolean load_module(const StsKernelCode *code, CUmodule *module, GError 
     CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
     if (code->cubin != NULL)
         result = driver.load(module, IMAGE(code, cubin));
-    if (code->ptx != NULL && (result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
-                              result == CUDA_ERROR_INVALID_SOURCE || result == CUDA_ERROR_INVALID_IMAGE))
+    if (code->ptx != NULL &&
+        (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_SOURCE ||
+         result == CUDA_ERROR_INVALID_IMAGE))
         result = driver.load(module, IMAGE(code, ptx));
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_PTX ||
         result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)

@@ -23,7 +23,7 @@ void sts_assert_matches(const char *text, const char *pattern) {
         g_assert_cmpstr(text, ==, pattern);
 }
 
-static void test_command(gconstpointer data) {
+void sts_test_run_command(gconstpointer data) {
     const StsCommandCase *c = data;
     sts_test_write("a.py", c->script);
     g_auto(StsOutcome) outcome = sts_test_run_line(c->line);
@@ -34,5 +34,5 @@ static void test_command(gconstpointer data) {
 
 void sts_test_add_commands(const StsCommandCase *cases, size_t n_cases) {
     for (size_t i = 0; i < n_cases; i++)
-        g_test_add_data_func(cases[i].name, &cases[i], test_command);
+        g_test_add_data_func(cases[i].name, &cases[i], sts_test_run_command);
 }

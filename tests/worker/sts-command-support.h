@@ -22,4 +22,6 @@ typedef struct {
     const char *out, *err; /* patterns */
 } StsCommandCase;
 
+/* @data: an StsCommandCase. */
+void sts_test_run_command(gconstpointer data);
 void sts_test_add_commands(const StsCommandCase *cases, size_t n_cases);

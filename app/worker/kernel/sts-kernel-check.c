@@ -1,10 +1,10 @@
-/* What a GPU would refuse of a launch, and what it would accept and get wrong. PyTorch passes an int
- * as 32 bits, a float as a double and a tensor as its address, whatever the kernel declares. */
+/* What a GPU would refuse of a launch, and what it would accept and get wrong. PyTorch passes an
+ * int as 32 bits, a float as a double and a tensor as its address, whatever the kernel declares. */
 #include <glib/gi18n-lib.h>
 
 #include "app/worker/kernel/sts-kernel.h"
-
-#define MOST_THREADS 1024
+#include "engine/record/sts-launch-steps.h"
+#include "engine/tensor/sts-compound.h"
 
 static gboolean check_sizes(const char *name, const int64_t *sizes, const int64_t *limits,
                             GError **error) {
@@ -19,18 +19,16 @@ static gboolean check_sizes(const char *name, const int64_t *sizes, const int64_
 
 static gboolean check_limits(const StsUserKernel *self, const StsLaunchRequest *request,
                              GError **error) {
-    static const int64_t grid_limits[] = {INT32_MAX, 65535, 65535};
-    static const int64_t block_limits[] = {MOST_THREADS, MOST_THREADS, 64};
     const int64_t *block = request->block, shared = request->shared_bytes;
-    if (!check_sizes("grid", request->grid, grid_limits, error) ||
-        !check_sizes("block", block, block_limits, error))
+    if (!check_sizes("grid", request->grid, STS_GRID_LIMITS, error) ||
+        !check_sizes("block", block, STS_BLOCK_LIMITS, error))
         return FALSE;
-    if (block[0] * block[1] * block[2] > MOST_THREADS)
+    if (block[0] * block[1] * block[2] > STS_MOST_THREADS)
         return sts_fail(error, STS_ERROR_INVALID,
                         _("block=%s has %lld threads, and a block has at most %d; use smaller "
                           "blocks and more of them"),
                         sts_sizes_text(3, block).text, STS_LL(block[0] * block[1] * block[2]),
-                        MOST_THREADS);
+                        STS_MOST_THREADS);
     if (shared < 0)
         return sts_fail(error, STS_ERROR_INVALID, _("shared_mem cannot be negative"));
     if (shared >= STS_USUAL_SHARED_BYTES && shared > self->shared_allowance)
@@ -139,7 +137,8 @@ static gboolean check_argument(const StsUserKernel *self, int place, const StsVa
     if (fault == NULL)
         return TRUE;
     g_autofree char *spelling = spell(parameter);
-    /* Translators: a place in a list, a declaration such as "int n", a kernel, and what is wrong. */
+    /* Translators: a place in a list, a declaration such as "int n", a kernel, and what is wrong.
+     */
     return sts_fail(error, STS_ERROR_TYPE, _("args[%d] does not fit “%s” of %s: %s"), place,
                     spelling, self->name, fault);
 }
@@ -163,7 +162,8 @@ gboolean sts_kernel_check_launch(const StsUserKernel *self, const StsGpuDevice *
     const StsValue *arguments = request->arguments;
     for (int i = 0; i < request->n_arguments; i++)
         if (arguments[i].kind == STS_VALUE_TENSOR &&
-            !check_device(gpu, i, arguments[i].tensor, error))
+            !(sts_tensor_check_dense(arguments[i].tensor, self->name, STS_ERROR_TYPE, error) &&
+              check_device(gpu, i, arguments[i].tensor, error)))
             return FALSE;
     if (!check_count(self, request->n_arguments, error))
         return FALSE;

@@ -64,14 +64,24 @@ GArray *sts_kernel_log_parse(const char *log) {
 
 typedef struct {
     GStrv whole, bare; /* the second without their margins */
+    GStrv *pieces;     /* of a script: each bare line, cut where a value may be filled in */
     int count;
 } Lines;
+
+/* At "{name}" and "%s". Returns: (transfer full) */
+static GStrv split_at_fields(const char *line) {
+    static GRegex *field;
+    if (field == NULL)
+        field = g_regex_new("\\{[A-Za-z_][^{};]*\\}|%[sd]", G_REGEX_RAW, 0, NULL);
+    return g_regex_split(field, line, 0);
+}
 
 /* @is_script: f-strings double their braces, and other strings their backslashes. */
 static Lines split_lines(const char *text, bool is_script) {
     Lines self = {g_strsplit(text, "\n", -1)};
     self.count = (int)g_strv_length(self.whole);
     self.bare = g_new0(char *, self.count + 1);
+    self.pieces = g_new0(GStrv, self.count);
     for (int i = 0; i < self.count; i++) {
         GString *line = g_string_new(self.whole[i]);
         static const char *const doubles[] = {"{{", "}}", "\\\\"};
@@ -80,6 +90,8 @@ static Lines split_lines(const char *text, bool is_script) {
         if (is_script)
             g_string_replace(line, "\\\"", "\"", 0);
         self.bare[i] = g_strstrip(g_string_free(line, FALSE));
+        if (is_script)
+            self.pieces[i] = split_at_fields(self.bare[i]);
     }
     return self;
 }
@@ -87,27 +99,46 @@ static Lines split_lines(const char *text, bool is_script) {
 static void clear_lines(Lines *self) {
     g_strfreev(self->whole);
     g_strfreev(self->bare);
+    for (int i = 0; i < self->count; i++)
+        g_strfreev(self->pieces[i]);
+    g_free(self->pieces);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, clear_lines)
 
+/* Whether @code is @pieces with something filled in between them. */
+static bool is_filled_in(const char *code, GStrv pieces) {
+    if (pieces[0] == NULL || pieces[1] == NULL || !g_str_has_prefix(code, pieces[0]))
+        return false;
+    size_t n_matched = 0;
+    for (; *pieces != NULL; pieces++) {
+        if ((code = strstr(code, *pieces)) == NULL)
+            return false;
+        code += strlen(*pieces);
+        n_matched += strlen(*pieces);
+    }
+    return n_matched >= TELLING_LENGTH;
+}
+
 /* Being equal counts for more, since a line that lacks its semicolon is part of the right one. */
-static int rate_line(const char *code, const char *written) {
+static int rate_line(const char *code, const Lines *script, int place) {
+    const char *written = script->bare[place];
     if (*code == '\0')
         return 0;
     if (g_str_equal(code, written))
         return 3;
-    return strlen(code) >= TELLING_LENGTH && strstr(written, code) != NULL ? 2 : 0;
+    const bool is_part = strlen(code) >= TELLING_LENGTH && strstr(written, code) != NULL;
+    return is_part || is_filled_in(code, script->pieces[place]) ? 2 : 0;
 }
 
 static int rate_place(const Lines *code, int line, const Lines *script, int place) {
     int rating = 0, n_near = 0;
     for (int step = MAX(-REACH, -MIN(line, place));
          step <= REACH && line + step < code->count && place + step < script->count; step++) {
-        const int likeness = rate_line(code->bare[line + step], script->bare[place + step]);
+        const int likeness = rate_line(code->bare[line + step], script, place + step);
         rating += likeness * (step == 0 ? 8 * REACH : REACH + 1 - ABS(step));
         n_near += likeness > 0 && ABS(step) <= 2;
     }
-    return rate_line(code->bare[line], script->bare[place]) > 0 || n_near >= 2 ? rating : 0;
+    return rate_line(code->bare[line], script, place) > 0 || n_near >= 2 ? rating : 0;
 }
 
 static bool is_word_byte(char c) { return g_ascii_isalnum(c) || c == '_' || c < 0; }

@@ -198,13 +198,13 @@ char *sts_kernel_probe_dup_code(void) {
                                "template <class sts_T> struct sts_code<%s sts_T *> {"
                                " static const int sts_n = (sts_code<sts_T>::sts_n & %d ? 0 :"
                                " sts_code<sts_T>::sts_n) + %d; };\n",
-                               qualifiers[i], CODE_POINTER, CODE_POINTER + (i % 2 ? CODE_CONST : 0));
-    g_string_append(
-        code, "template <int...> struct sts_codes {};\n"
-              "template <class> struct sts_of;\n"
-              "template <class... sts_T> struct sts_of<void(sts_T...)> {"
-              " typedef sts_codes<sts_code<sts_T>::sts_n...> sts_list; };\n"
-              "template <class> __global__ void sts_probe() {}\n");
+                               qualifiers[i], CODE_POINTER,
+                               CODE_POINTER + (i % 2 ? CODE_CONST : 0));
+    g_string_append(code, "template <int...> struct sts_codes {};\n"
+                          "template <class> struct sts_of;\n"
+                          "template <class... sts_T> struct sts_of<void(sts_T...)> {"
+                          " typedef sts_codes<sts_code<sts_T>::sts_n...> sts_list; };\n"
+                          "template <class> __global__ void sts_probe() {}\n");
     return g_string_free(code, FALSE);
 }
 

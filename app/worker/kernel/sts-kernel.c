@@ -27,7 +27,8 @@ static void add_option(GStrvBuilder *options, const char *flag, const char *valu
 static GStrv list_options(const StsKernelRequest *request, const StsNvrtc *nvrtc, int capability) {
     g_autoptr(GStrvBuilder) options = g_strv_builder_new();
     g_autofree char *usual = g_strdup_printf("%d", sts_nvrtc_choose_capability(capability));
-    add_option(options, "--gpu-architecture=sm_", request->capability ? request->capability : usual);
+    add_option(options, "--gpu-architecture=sm_",
+               request->capability ? request->capability : usual);
     /* Its cache starts the driver, which a confined run must not, and writes files. */
     if (100 * nvrtc->major + nvrtc->minor >= 1209)
         g_strv_builder_add(options, "--no-cache");
@@ -93,7 +94,7 @@ static gboolean do_without_compiler(const StsUserKernel *self, const StsGpuDevic
 }
 
 StsUserKernel *sts_kernel_new(const StsKernelRequest *request, const StsGpuDevice *gpu,
-                          GArray **complaints, GError **error) {
+                              GArray **complaints, GError **error) {
     g_autoptr(StsUserKernel) self = g_new0(StsUserKernel, 1);
     self->source = g_strdup(request->source);
     self->name = g_strdup(request->name);
@@ -139,8 +140,9 @@ StsLoadedKernel *sts_kernel_load(StsUserKernel *self, const StsGpuDevice *gpu, G
                                 self->name,
                                 (const char *const *)self->options};
     StsLoadedKernel *loaded = kernels->load(gpu->index, &code, error);
-    if (loaded == NULL || (self->shared_allowance >= STS_USUAL_SHARED_BYTES &&
-                           !kernels->allow_shared(gpu->index, loaded, self->shared_allowance, error)))
+    if (loaded == NULL ||
+        (self->shared_allowance >= STS_USUAL_SHARED_BYTES &&
+         !kernels->allow_shared(gpu->index, loaded, self->shared_allowance, error)))
         return NULL;
     return self->loaded[gpu->index] = loaded;
 }

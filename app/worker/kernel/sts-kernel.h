@@ -28,7 +28,7 @@ typedef struct {
  * @complaints: (out) (transfer full) (nullable): of StsComplaint.
  * Returns: (transfer full) (nullable): NULL with @error, or with errors among @complaints. */
 StsUserKernel *sts_kernel_new(const StsKernelRequest *request, const StsGpuDevice *gpu,
-                          GArray **complaints, GError **error);
+                              GArray **complaints, GError **error);
 void sts_kernel_free(StsUserKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsUserKernel, sts_kernel_free)
 
@@ -53,7 +53,8 @@ gboolean sts_kernel_launch(StsUserKernel *self, const StsGpuDevice *gpu,
                            const StsLaunchRequest *request, GError **error);
 
 /* Returns: (nullable): NULL if the parameters are not known. */
-static inline const StsKernelParameter *sts_kernel_get_parameter(const StsUserKernel *self, int place) {
+static inline const StsKernelParameter *sts_kernel_get_parameter(const StsUserKernel *self,
+                                                                 int place) {
     const GArray *parameters = self->signature.parameters;
     return parameters != NULL ? &g_array_index(parameters, StsKernelParameter, place) : NULL;
 }

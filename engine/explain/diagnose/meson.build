@@ -1,5 +1,5 @@
 diagnose_sources = files('sts-diagnose.c', 'sts-finding.c', 'sts-inquiry.c')
-diagnose_sources += files('sts-line-diff.c', 'sts-silence.c')
+diagnose_sources += files('sts-kernel-warnings.c', 'sts-line-diff.c', 'sts-silence.c')
 subdir('source')
 subdir('state')
 subdir('axes')

@@ -4,6 +4,7 @@
 #include "engine/explain/diagnose/errors/sts-errors.h"
 #include "engine/explain/diagnose/state/sts-state.h"
 #include "engine/explain/diagnose/sts-inquiry.h"
+#include "engine/explain/diagnose/sts-kernel-warnings.h"
 #include "engine/explain/diagnose/sts-silence.h"
 
 static int by_place(const void *first, const void *second) {
@@ -20,6 +21,7 @@ GPtrArray *sts_diagnose(StsRecording *recording) {
     sts_diagnose_axes(inquiry);
 
     sts_warn_of_state(inquiry);
+    sts_warn_of_kernels(inquiry);
 
     for (guint i = inquiry->findings->len; i-- > 0;)
         if (sts_finding_is_silenced(inquiry->findings->pdata[i], inquiry->source))

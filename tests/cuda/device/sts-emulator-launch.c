@@ -61,6 +61,6 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
                                                   free_launch,
                                                   pointers,
                                                   (int)n_pointers,
- kernel->allowed_shared_bytes},
+                                                  kernel->allowed_shared_bytes},
                               stream);
 }

@@ -11,6 +11,7 @@ diagnose_sources += files(
   'sts-error-in-place.c',
   'sts-error-index.c',
   'sts-error-join.c',
+  'sts-error-kernel.c',
   'sts-error-layer-input.c',
   'sts-error-other.c',
   'sts-error-product.c',

@@ -43,6 +43,7 @@ typedef struct {
 } StsFailure;
 
 /* A rule returns false, having changed nothing, if the failure is not of its kind. */
+bool sts_explain_kernel(StsFailure *self);
 bool sts_explain_gap(StsFailure *self);
 bool sts_explain_device(StsFailure *self);
 bool sts_explain_written_leaf(StsFailure *self);

@@ -1,4 +1,4 @@
-"""Extensions are linked to real PyTorch's C++ library, so each way to build one says where to go."""
+"""Extensions link to real PyTorch's C++ library, so each way to build one says where to go."""
 
 from __future__ import annotations
 
