@@ -158,8 +158,10 @@ static void test_layout(gconstpointer data) {
         n_checked++;
     }
     g_assert_cmpint(n_checked, >=, (gint64)2 * c->n_shapes);
-    /* The views of models have a test of their own. */
+    /* The views of models, and of other kinds of tensor, have tests of their own. */
     for (StsView view = STS_VIEW_TENSOR; view < STS_VIEW_FIELD; view++) {
+        if (view == STS_VIEW_SPARSE || view == STS_VIEW_QUANTIZED || view == STS_VIEW_DEVICES)
+            continue;
         g_test_message("%d scenes in the view %s", counts[view], sts_view_get_kind(view)->name);
         /* A write can be shown only where there are values. */
         g_assert_true(counts[view] > 0 || (view == STS_VIEW_ALIASES && c->shapes_only));
