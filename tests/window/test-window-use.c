@@ -68,38 +68,27 @@ static void test_spoken_cursor(void) {
     assert_spoken(charts, GTK_ACCESSIBLE_PROPERTY_LABEL, "*arange*");
 }
 
-static gboolean lengthen_line(GtkWidget *view, GdkFrameClock *clock, gpointer is_done) {
-    g_autofree char *name = g_strnfill(200, 'x');
-    gtk_text_buffer_insert_at_cursor(gtk_text_view_get_buffer(GTK_TEXT_VIEW(view)), name, -1);
-    *(bool *)is_done = true;
+static gboolean edit_and_scroll(GtkWidget *view, GdkFrameClock *clock, gpointer unused) {
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(GTK_TEXT_VIEW(view));
+    g_autofree char *lines = g_strnfill(100, '\n'), *name = g_strnfill(200, '#');
+    gtk_text_buffer_insert_at_cursor(buffer, lines, -1);
+    gtk_text_buffer_insert_at_cursor(buffer, name, -1);
+    gtk_text_view_scroll_mark_onscreen(GTK_TEXT_VIEW(view), gtk_text_buffer_get_insert(buffer));
     return G_SOURCE_REMOVE;
 }
 
-static double laid_out_width;
-
-static void note_width(GtkAdjustment *sideways) {
-    laid_out_width = gtk_adjustment_get_upper(sideways);
-}
-
-static void check_width(GtkAdjustment *sideways) {
-    g_assert_cmpfloat(gtk_adjustment_get_upper(sideways), ==, laid_out_width);
-}
-
-/* GTK warns if a scrollbar changes between layout and paint, as it would for a key that is handled
- * at the start of a frame. */
+/* What is asked for at the start of a frame moves the scrollbars between its layout and its paint,
+ * and a warning of that would end the test. */
 static void test_edit_within_a_frame(void) {
     g_autoptr(StsHarness) h = sts_harness_new("import torch\n");
     GtkWidget *view = sts_harness_find(h->window, "StsScriptView");
-    GtkAdjustment *sideways = gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(view));
-    GdkFrameClock *clock = gtk_widget_get_frame_clock(view);
-    bool is_done = false;
-    gtk_widget_add_tick_callback(view, lengthen_line, &is_done, NULL);
-    gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_LAYOUT);
-    g_object_connect(clock, "swapped-signal-after::layout", note_width, sideways,
-                     "swapped-signal::after-paint", check_width, sideways, NULL);
-    STS_WAIT_UNTIL(is_done);
-    g_signal_handlers_disconnect_by_data(clock, sideways);
-    g_assert_cmpfloat(laid_out_width, >, 1000);
+    GtkAdjustment *down = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view));
+    for (int i = 0; i < 3; i++) {
+        double before = gtk_adjustment_get_value(down);
+        gtk_widget_add_tick_callback(view, edit_and_scroll, NULL, NULL);
+        STS_WAIT_UNTIL(gtk_adjustment_get_value(down) > before + 500);
+        sts_harness_settle(h);
+    }
 }
 
 int main(int argc, char **argv) {

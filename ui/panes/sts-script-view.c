@@ -21,7 +21,6 @@ struct _StsScriptView {
     GArray *marks;           /* of StsProblemMark */
     StsLineDiff marks_drift; /* of the shown text from the diagnosed one */
     GHashTable *layouts;     /* a hint's markup → its PangoLayout */
-    GSignalGroup *edits;     /* of whichever buffer is shown */
 };
 
 G_DEFINE_FINAL_TYPE(StsScriptView, sts_script_view, GTK_SOURCE_TYPE_VIEW)
@@ -268,11 +267,27 @@ static void sts_script_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer l
     draw_run(self, snapshot);
 }
 
+/* GtkTextView may measure new text, or scroll to a mark, as late as when it is drawn. That moves
+ * the sliders after the frame's layout, and GTK warns if they are drawn without another. One that
+ * has not moved costs nothing here. */
+static void catch_up(GtkWidget *scrollbar) {
+    if (!gtk_widget_get_mapped(scrollbar))
+        return;
+    GtkAllocation place;
+    gtk_widget_get_allocation(scrollbar, &place);
+    gtk_widget_size_allocate(scrollbar, &place, -1);
+}
+
 /* Over everything, so that the tint covers the line numbers too. */
 static void sts_script_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     StsScriptView *self = STS_SCRIPT_VIEW(widget);
     GtkTextView *view = GTK_TEXT_VIEW(widget);
     GTK_WIDGET_CLASS(sts_script_view_parent_class)->snapshot(widget, snapshot);
+    GtkWidget *parent = gtk_widget_get_parent(widget);
+    if (GTK_IS_SCROLLED_WINDOW(parent)) {
+        catch_up(gtk_scrolled_window_get_hscrollbar(GTK_SCROLLED_WINDOW(parent)));
+        catch_up(gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(parent)));
+    }
     int first, last, top, bottom, height;
     if (self->workspace == NULL || self->file != 0 ||
         !sts_workspace_get_pending_lines(self->workspace, &first, &last))
@@ -288,14 +303,6 @@ static void sts_script_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     fill(snapshot, &GRAPHENE_RECT_INIT(0, top, gtk_widget_get_width(widget), height),
          sts_colour_fade(sts_colour_from_rgb(0x2EC27E), 0.14));
     fill(snapshot, &GRAPHENE_RECT_INIT(0, top, PENDING_BAR_WIDTH, height), green);
-}
-
-/* GtkTextView measures changed text when it is allocated, or else as late as when it is drawn, and
- * then it moves a scrollbar that has been laid out. So every edit asks for a layout, and of the
- * ancestors too: a scrollbar that appears while the view alone is allocated leaves them without
- * one. */
-static void watch_edits(StsScriptView *self) {
-    g_signal_group_set_target(self->edits, gtk_text_view_get_buffer(GTK_TEXT_VIEW(self)));
 }
 
 static void on_selection_changed(StsScriptView *self) { gtk_widget_queue_draw(GTK_WIDGET(self)); }
@@ -364,7 +371,6 @@ void sts_script_view_bind(StsScriptView *self, StsWorkspace *workspace) {
 static void sts_script_view_finalize(GObject *object) {
     StsScriptView *self = STS_SCRIPT_VIEW(object);
     g_clear_object(&self->workspace);
-    g_object_unref(self->edits);
     g_array_unref(self->marks);
     g_hash_table_unref(self->layouts);
     G_OBJECT_CLASS(sts_script_view_parent_class)->finalize(object);
@@ -380,9 +386,5 @@ static void sts_script_view_class_init(StsScriptViewClass *class) {
 static void sts_script_view_init(StsScriptView *self) {
     gtk_widget_set_has_tooltip(GTK_WIDGET(self), TRUE);
     self->marks = g_array_new(FALSE, FALSE, sizeof(StsProblemMark));
-    self->edits = g_signal_group_new(GTK_TYPE_TEXT_BUFFER);
-    g_signal_group_connect_swapped(self->edits, "changed", G_CALLBACK(gtk_widget_queue_resize),
-                                   self);
-    g_signal_connect(self, "notify::buffer", G_CALLBACK(watch_edits), NULL);
     self->layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
 }
