@@ -1,4 +1,5 @@
 /* Each builder makes a fault or, if it is not @faulty, something much like it that is none. */
+#include "engine/explain/profile/sts-profile-findings.h"
 #include "tests/analysis/trace-fixture.h"
 
 #define MIB (INT64_C(1) << 20)
@@ -104,7 +105,38 @@ static void test_case(const void *data) {
     }
 }
 
+/* Nine pauses, of which a span fills 80%. */
+static void test_causes_of_idleness(void) {
+    static const struct {
+        StsEventKind kind;
+        const char *name;
+        int64_t pause;
+        const char *says;
+    } causes[] = {
+        {STS_EVENT_RANGE, "enumerate(DataLoader)#next", 5000, "80.0% of the idle time it waited"},
+        {STS_EVENT_CALL, "cudaMalloc", 5000, "80.0% of the idle time; one cudaMalloc took 4"},
+        {STS_EVENT_CALL, "cudaMalloc", 500, "under 1 ms make up 100"},
+        {STS_EVENT_RANGE, "log metrics", 5000, "80.0% of the idle time falls in “log metrics”"},
+        {STS_EVENT_RANGE, "ProfilerStep#1", 5000, "at once. Profiling slows"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        g_autoptr(StsRecording) trace = trace_new("NVIDIA A100-SXM4-40GB");
+        int64_t pause = causes[i].pause;
+        for (int64_t time = 10, n = 0; n < 10; n++, time += 200 + pause) {
+            trace_add_work(trace, (Work){"gemm", time - 5, time, time + 200});
+            trace_add_span(trace, causes[i].kind, causes[i].name, time + 200,
+                           time + 200 + pause * 4 / 5);
+        }
+        g_autoptr(GPtrArray) findings = sts_profile_find(trace);
+        g_assert_cmpuint(findings->len, ==, 1);
+        const char *message = ((const StsProfileFinding *)findings->pdata[0])->message;
+        if (strstr(message, causes[i].says) == NULL)
+            g_test_fail_printf("“%s” lacks “%s”", message, causes[i].says);
+    }
+}
+
 void add_trace_finding_tests(void) {
+    g_test_add_func("/findings/trace/causes-of-idleness", test_causes_of_idleness);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat("/findings/trace/", cases[i].kind, NULL);
         g_test_add_data_func(path, &cases[i], test_case);

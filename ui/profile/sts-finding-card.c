@@ -114,13 +114,29 @@ static void add_fix(GtkWidget *card, StsProfileModel *model, const StsProfileFin
                                  "suggested-action");
 }
 
+/* "aten::mm · model.py:7 · ×3 · 2 ms": the name stands out, and no hyphen is added to it. */
+static GtkWidget *new_evidence_line(const char *text) {
+    GtkWidget *label = sts_side_label_new(text, "note");
+    g_autoptr(PangoAttrList) look = pango_attr_list_from_string("0 -1 insert-hyphens false");
+    const char *rest = strstr(text, " · ");
+    if (rest != NULL) {
+        PangoAttribute *bold = pango_attr_weight_new(PANGO_WEIGHT_BOLD);
+        bold->end_index = (guint)(rest - text);
+        pango_attr_list_insert(look, bold);
+    }
+    gtk_label_set_attributes(GTK_LABEL(label), look);
+    return label;
+}
+
 static GtkWidget *new_evidence(const StsProfileFinding *finding) {
     GtkWidget *lines = gtk_box_new(GTK_ORIENTATION_VERTICAL, 5);
     for (guint i = 0; i < finding->evidence->len; i++)
-        gtk_box_append(GTK_BOX(lines), sts_side_label_new(finding->evidence->pdata[i], "note"));
-    GtkWidget *expander = g_object_new(
-        GTK_TYPE_EXPANDER, "label", _("Evidence"), "child", lines, "expanded",
-        finding->severity == STS_PROFILE_ERROR || g_str_has_suffix(finding->message, ":"), NULL);
+        gtk_box_append(GTK_BOX(lines), new_evidence_line(finding->evidence->pdata[i]));
+    /* The message leads into the list. */
+    if (g_str_has_suffix(finding->message, ":") || g_str_has_suffix(finding->message, "："))
+        return lines;
+    GtkWidget *expander = g_object_new(GTK_TYPE_EXPANDER, "label", _("Evidence"), "child", lines,
+                                       "expanded", finding->severity == STS_PROFILE_ERROR, NULL);
     sts_widget_set_label(expander, _("Evidence"));
     return expander;
 }
@@ -137,7 +153,10 @@ GtkWidget *sts_finding_card_new(StsProfileModel *model, const StsProfileFinding 
     if (!can_show && finding->where == NULL)
         return card;
     GtkBox *row = add_box(card, GTK_ORIENTATION_HORIZONTAL, 6);
-    gtk_box_append(row, sts_side_label_new(finding->where != NULL ? finding->where : "", "note"));
+    GtkWidget *where = sts_side_label_new(finding->where != NULL ? finding->where : "", "note");
+    g_object_set(where, "lines", 2, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
+                 finding->where, NULL);
+    gtk_box_append(row, where);
     if (can_show)
         add_button(row, _("Show"), G_CALLBACK(show), model, finding);
     return card;

@@ -1,5 +1,6 @@
 /* A GPU that waits for much of the time between its first work and its last. */
 #include "engine/explain/profile/rules/sts-survey.h"
+#include "engine/explain/profile/sts-groups.h"
 
 #define MIN_IDLE_NS 1000000
 #define MIN_WORK_EVENTS 8
@@ -7,9 +8,17 @@
 #define WARNING_SHARE 0.5
 /* Of the idle time, from which one cause is named. */
 #define CAUSE_SHARE 0.25
+#define PAUSES_SHARE 0.5
+#define WHOLE_SHARE 0.9
+/* A launch takes some microseconds. */
+#define SLOW_NS 1000000
 
 static bool is_data_loader(const StsEvents *events, int event) {
     return g_str_has_prefix(sts_events_get_name(events, event), "enumerate(DataLoader)");
+}
+
+static bool is_profiler_step(const StsEvents *events, int event) {
+    return g_str_has_prefix(sts_events_get_name(events, event), "ProfilerStep#");
 }
 
 /* What a thread is doing, at the level that its author would name. */
@@ -18,8 +27,7 @@ static bool is_occupation(const StsEvents *events, int event) {
     switch (sts_events_get_track(events, event)->kind) {
     case STS_TRACK_OPS:
         return is_data_loader(events, event) ||
-               (own->kind == STS_EVENT_OP &&
-                !g_str_has_prefix(sts_events_get_name(events, event), "ProfilerStep#"));
+               (own->kind == STS_EVENT_OP && !is_profiler_step(events, event));
     case STS_TRACK_CALLS:
         return sts_activity_find_op(events->activity, event) < 0;
     default:
@@ -61,49 +69,114 @@ static StsLandmark find_longest_gap(const GArray *busy) {
     return gap;
 }
 
-static double sum_loading(const StsEvents *events, const StsLane *lane, StsPeriod period) {
-    double idle = 0;
-    for (int i = 0; i < events->count; i++)
-        if (sts_events_is_within(events, i, period) && is_data_loader(events, i))
-            idle += (double)sts_lane_split(lane, MAX(events->all[i].start, period.start),
-                                           MIN(events->all[i].end, period.end))
-                        .idle;
-    return idle;
+/* The idle time of one GPU, for the functions that look for its cause. Each returns
+ * (transfer full) (nullable): a sentence, or NULL unless its cause stands out. */
+typedef struct {
+    const StsEvents *events;
+    const StsLane *lane;
+    StsPeriod period;
+    double total;
+} Idleness;
+
+static double share_during(const Idleness *self, int event) {
+    const StsEvent *own = &self->events->all[event];
+    if (!sts_events_is_within(self->events, event, self->period))
+        return 0;
+    return (double)sts_lane_split(self->lane, MAX(own->start, self->period.start),
+                                  MIN(own->end, self->period.end))
+               .idle /
+           self->total;
 }
 
-/* Returns: the call of the GPU's runtime that fills most of @gap, or -1. */
-static int find_long_call(const StsEvents *events, StsPeriod gap) {
-    int found = -1;
-    int64_t longest = (gap.end - gap.start) / 2;
+static char *blame_data_loader(const Idleness *self) {
+    double share = 0;
+    for (int i = 0; i < self->events->count; i++)
+        share += is_data_loader(self->events, i) ? share_during(self, i) : 0;
+    return share < CAUSE_SHARE
+               ? NULL
+               : g_strdup_printf(_("For %s of the idle time it waited for a DataLoader: give that "
+                                   "more num_workers, and pin_memory=True."),
+                                 sts_share_text(MIN(share, 1)).text);
+}
+
+static char *blame_slow_calls(const Idleness *self) {
+    const StsEvents *events = self->events;
+    double share = 0, largest = 0;
+    int worst = -1;
     for (int i = 0; i < events->count; i++) {
-        if (events->all[i].kind == STS_EVENT_CALL && sts_events_is_within(events, i, gap) &&
-            sts_events_clip(events, i, gap) > longest) {
-            longest = sts_events_clip(events, i, gap);
-            found = i;
-        }
+        const StsEvent *own = &events->all[i];
+        if (own->kind != STS_EVENT_CALL || sts_event_get_duration(own) < SLOW_NS ||
+            (own->parent >= 0 && events->all[own->parent].kind == STS_EVENT_CALL))
+            continue;
+        double own_share = share_during(self, i);
+        share += own_share;
+        worst = own_share > largest ? i : worst;
+        largest = MAX(largest, own_share);
     }
-    return found;
-}
-
-/* Returns: (transfer full) (nullable): NULL unless one cause stands out. */
-static char *name_cause(const StsSurvey *survey, const StsLane *lane, StsPeriod period, double idle,
-                        StsLandmark gap) {
-    const StsEvents *events = &survey->events;
-    double loading = sum_loading(events, lane, period);
-    if (loading >= idle * CAUSE_SHARE)
-        return g_strdup_printf(_("For %s of that it waited for a DataLoader: give that more "
-                                 "num_workers, and pin_memory=True."),
-                               sts_share_text(loading / idle).text);
-    if ((double)(gap.end - gap.start) < idle * CAUSE_SHARE)
-        return NULL;
-    int call = find_long_call(events, (StsPeriod){gap.start, gap.end, period.rank});
-    if (call < 0)
+    if (share < CAUSE_SHARE)
         return NULL;
     return g_strdup_printf(
-        _("One call of %s took %s. If it is the first of its kind, libraries or "
-          "kernels were being loaded: profile after a warm-up."),
-        sts_events_get_name(events, call),
-        sts_duration_text((double)sts_event_get_duration(&events->all[call])).text);
+        _("Slow calls of the GPU’s runtime fill %s of the idle time; one %s took %s. If they are "
+          "the first of their kind, libraries or kernels were being loaded: profile after a "
+          "warm-up."),
+        sts_share_text(MIN(share, 1)).text, sts_events_get_name(events, worst),
+        sts_duration_text((double)sts_event_get_duration(&events->all[worst])).text);
+}
+
+static char *blame_short_pauses(const Idleness *self) {
+    const GArray *busy = self->lane->stretches[STS_BUSY_AT_ALL];
+    double share = 0;
+    for (guint i = 1; i < busy->len; i++) {
+        int64_t pause =
+            g_array_index(busy, StsStretch, i).start - g_array_index(busy, StsStretch, i - 1).end;
+        share += pause < SLOW_NS ? (double)pause / self->total : 0;
+    }
+    return share < PAUSES_SHARE
+               ? NULL
+               : g_strdup_printf(_("Pauses of under 1 ms make up %s of the idle time, as when the "
+                                   "CPU launches kernels more slowly than they run: try larger "
+                                   "batches, torch.compile or CUDA graphs. Profiling slows the CPU "
+                                   "too."),
+                                 sts_share_text(share).text);
+}
+
+typedef struct {
+    int event;
+    double share;
+} RangeShare;
+
+/* A range that holds nearly all of the idle time is the whole loop, and says nothing. */
+static char *blame_range(const Idleness *self) {
+    const StsEvents *events = self->events;
+    g_autoptr(StsGroups) shares = sts_groups_new(sizeof(RangeShare));
+    for (int i = 0; i < events->count; i++) {
+        if (events->all[i].kind != STS_EVENT_RANGE ||
+            sts_events_get_track(events, i)->kind != STS_TRACK_OPS || is_profiler_step(events, i))
+            continue;
+        bool is_new;
+        RangeShare *range = sts_groups_find(
+            shares, (StsGroupKey){events->all[i].name, (uintptr_t)events->all[i].track}, &is_new);
+        *range = (RangeShare){i, range->share + share_during(self, i)};
+    }
+    RangeShare worst = {-1, CAUSE_SHARE};
+    for (int i = 0; i < sts_groups_get_count(shares); i++) {
+        const RangeShare *range = sts_groups_get(shares, i);
+        if (range->share > worst.share && range->share < WHOLE_SHARE)
+            worst = *range;
+    }
+    return worst.event < 0 ? NULL
+                           : g_strdup_printf(_("%s of the idle time falls in “%s”."),
+                                             sts_share_text(worst.share).text,
+                                             sts_events_get_name(events, worst.event));
+}
+
+static char *name_cause(const Idleness *self) {
+    static char *(*const causes[])(const Idleness *) = {blame_data_loader, blame_slow_calls,
+                                                        blame_short_pauses, blame_range};
+    char *cause = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(causes) && cause == NULL; i++)
+        cause = causes[i](self);
+    return cause != NULL ? cause : g_strdup(_("Profiling slows the CPU too."));
 }
 
 static void report(StsSurvey *survey, const StsLane *lane, StsPeriod period, StsTimeSplit split) {
@@ -122,13 +195,13 @@ static void report(StsSurvey *survey, const StsLane *lane, StsPeriod period, Sts
         sts_device_name((StsDevice){STS_DEVICE_CUDA, lane->device}).text,
         sts_duration_text((double)split.idle).text, sts_duration_text((double)split.total).text,
         sts_duration_text((double)(gap.end - gap.start)).text);
-    g_autofree char *cause = name_cause(survey, lane, period, (double)split.idle, gap);
+    g_autofree char *cause =
+        name_cause(&(Idleness){&survey->events, lane, period, (double)split.idle});
     bool is_grave = (double)split.idle > (double)split.total * WARNING_SHARE;
     sts_survey_report(survey, "idle-gpu", is_grave ? STS_PROFILE_WARNING : STS_PROFILE_HINT, cases,
                       title,
                       /* Translators: two whole sentences, then what leads to a list. */
-                      _("%s %s Meanwhile the CPU was in:"), wait,
-                      cause != NULL ? cause : _("Profiling slows the CPU too."))
+                      _("%s %s Meanwhile the CPU was in:"), wait, cause)
         ->target = gap;
 }
 
