@@ -43,6 +43,23 @@ static const DiagnosisCase softmax_axis[] = {
      "soft = torch.randn(6, 3).softmax(0)  #!\n"
      "loss = F.kl_div(torch.randn(6, 3).log_softmax(1), soft, reduction='batchmean')",
      "softmax-axis", .fix = ".softmax(1)"},
+    {"over-heads",
+     "q, k, v = torch.randn(3, 2, 4, 5, 8)\n"
+     "scores = (q @ k.transpose(-2, -1) / 8**0.5).masked_fill(torch.eye(5) > 0, -1e9)\n"
+     "weights = F.softmax(scores, dim=1)  #!\n"
+     "out = F.dropout(weights) @ v",
+     "softmax-axis", .says = "weights of one query", .fix = "dim=3"},
+    {"over-queries",
+     "q, k, v = torch.randn(3, 2, 5, 8)\n"
+     "out = torch.bmm(torch.bmm(q, k.mT).softmax(1), v)  #!",
+     "softmax-axis", .fix = "softmax(2)"},
+    {"slot-attention", "slots, k, v = torch.randn(3, 2, 5, 8)\n"
+                       "shares = (slots @ k.mT).softmax(1) + 1e-8\n"
+                       "out = (shares / shares.sum(-1, keepdim=True)) @ v"},
+    {"co-attention", "a, b = torch.randn(2, 2, 5, 8)\n"
+                     "out = (a @ b.mT).softmax(1).mT @ a"},
+    {"soft-clusters", "x, centres = torch.randn(6, 8), torch.randn(3, 8)\n"
+                      "sums = (x @ centres.T).softmax(1).T @ x"},
     {"both-over-time", "a, b = torch.randn(6, 3).log_softmax(0), torch.randn(6, 3).softmax(0)\n"
                        "loss = F.kl_div(a, b, reduction='sum')"},
     {"classes-first", "logp = torch.randn(3, 5).log_softmax(0)\n"

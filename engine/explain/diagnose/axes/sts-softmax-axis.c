@@ -109,6 +109,42 @@ static void judge_single(StsAxisSurvey *survey, const StsStep *step) {
         sts_axis_survey_suspect(survey, &(StsSite){.step = step, .dim = axis.dim, .other_dim = -1});
 }
 
+/* Returns: (nullable): what made the input @position of @step, looking through the ops @passed. */
+static const StsStep *find_maker(const StsInquiry *inquiry, const StsStep *step, int position,
+                                 const char *passed) {
+    for (int hop = 0; hop < STS_MAX_HOPS; hop++, position = 0) {
+        const StsTensorRecord *input = sts_ancestry_get_input(inquiry, step, position);
+        step = input != NULL ? sts_ancestry_get_maker(inquiry, input) : NULL;
+        if (step == NULL || !sts_is_among(step->op, passed))
+            return step;
+    }
+    return NULL;
+}
+
+/* Whether @softmax is given q @ k.mT, but for scaling and masking. */
+static bool takes_pair_scores(const StsInquiry *inquiry, const StsStep *softmax) {
+    const StsStep *product = find_maker(
+        inquiry, softmax, 0, "div div_ mul mul_ add add_ masked_fill masked_fill_ float to");
+    if (product == NULL || !sts_is_among(product->op, "matmul bmm"))
+        return false;
+    const StsStep *keys = find_maker(inquiry, product, 1, "contiguous");
+    return keys != NULL && sts_is_among(keys->op, "transpose permute t T mT swapaxes");
+}
+
+/* In softmax(q @ k.mT) @ v the keys are the classes. Weights that are transposed or divided by
+ * their sums first were normalised that way on purpose, as in co-attention and slot attention. */
+static void judge_attention(StsAxisSurvey *survey, const StsStep *step) {
+    const StsInquiry *inquiry = survey->inquiry;
+    const StsStep *maker = find_maker(inquiry, step, 0, "dropout to type_as");
+    if (maker == NULL || !g_str_equal(maker->op, "softmax"))
+        return;
+    const StsTensorRecord *scores = sts_ancestry_get_result(inquiry, maker);
+    int dim = sts_softmax_get_dim(inquiry, maker), last = scores->rank - 1;
+    if (last > 0 && dim != last && scores->shape[last] > 1 && takes_pair_scores(inquiry, maker))
+        sts_axis_survey_suspect(
+            survey, &(StsSite){.step = maker, .witness = step, .dim = dim, .other_dim = last});
+}
+
 static void judge(StsAxisSurvey *survey, const StsStep *step) {
     const StsTensorRecord *input = sts_ancestry_get_input(survey->inquiry, step, 0);
     const StsTensorRecord *second = sts_ancestry_get_input(survey->inquiry, step, 1);
@@ -126,6 +162,8 @@ static void judge(StsAxisSurvey *survey, const StsStep *step) {
             judge_use(survey, step, (StsAxisRef){input, input->rank > 1}, CLASSES_IF_OF_LOGARITHM);
     } else if (sts_is_among(step->op, "mul kl_div") && second != NULL) {
         judge_pair(survey, step);
+    } else if (sts_is_among(step->op, "matmul bmm")) {
+        judge_attention(survey, step);
     } else if (sts_is_among(step->op, "gather take_along_dim")) {
         judge_use(survey, step, along, CLASSES_IF_LATER);
     } else if (g_str_equal(step->op, "multinomial") ||
@@ -175,9 +213,13 @@ static void report(StsInquiry *inquiry, const StsSite *site, StsFinding *finding
     }
     finding->picture = STS_PICTURE_STORY;
     finding->title = g_strdup_printf(_("%s runs over the wrong axis"), site->step->op);
+    bool is_attention = sts_is_among(site->witness->op, "matmul bmm");
     finding->message = g_strdup_printf(
-        _("%s normalises dim %d of %s, but %s takes dim %d as the classes. The probabilities of "
-          "one sample do not add up to 1, and depend on the other samples."),
+        is_attention ? _("%s normalises dim %d of %s, but %s averages the values along dim %d, the "
+                         "keys. The weights of one query do not add up to 1.")
+                     : _("%s normalises dim %d of %s, but %s takes dim %d as the classes. The "
+                         "probabilities of "
+                         "one sample do not add up to 1, and depend on the other samples."),
         site->step->op, site->dim, sts_sizes_text(result->rank, result->shape).text,
         site->witness->op, site->other_dim);
     StsTrail *trail = sts_finding_add_trail(finding, g_strdup(_("What happens to the scores")));
@@ -186,7 +228,8 @@ static void report(StsInquiry *inquiry, const StsSite *site, StsFinding *finding
                                        site->step->op, STS_LL(result->shape[site->dim]),
                                        site->dim));
     sts_axis_add_clue(trail, site->witness,
-                      g_strdup_printf(_("%s chooses among the %lld along dim %d"),
+                      g_strdup_printf(is_attention ? _("%s sums over the %lld along dim %d")
+                                                   : _("%s chooses among the %lld along dim %d"),
                                       site->witness->op, STS_LL(result->shape[site->other_dim]),
                                       site->other_dim));
     add_fix(inquiry, site->step, site->other_dim, finding);
