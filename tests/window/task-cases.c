@@ -2,6 +2,7 @@
 #include "tests/window/use-cases.h"
 
 #include "ui/debug/sts-diagnosis.h"
+#include "ui/model/sts-tensor-rows.h"
 #include "ui/present/sts-prose-slide.h"
 #include "ui/window/sts-main-window-private.h"
 
@@ -59,6 +60,17 @@ static void test_lecture(void) {
     wait_for_text(h->window, "view may only choose new strides");
 }
 
+static int count_rows(StsHarness *h, const char *name) {
+    StsRecording *recording = sts_workspace_get_recording(h->workspace);
+    g_autoptr(GPtrArray) rows = sts_tensor_rows_new(recording);
+    int count = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        int tensor = sts_tensor_row_get_tensor(rows->pdata[i], recording, 0);
+        count += g_str_equal(sts_recording_get_tensor(recording, tensor)->name, name);
+    }
+    return count;
+}
+
 static void test_silent_bug(void) {
     g_autofree char *script = NULL;
     g_assert_true(g_file_get_contents(
@@ -67,6 +79,7 @@ static void test_silent_bug(void) {
     paste(h, script);
     wait_for_text(sts_harness_find(h->window, "StsExplorePage"), "reshape scrambles");
     g_assert_cmpint(gtk_widget_get_width(h->window->script_pane), >, 500);
+    g_assert_cmpint(count_rows(h, "3.bias"), ==, 1);
     sts_harness_click(
         sts_harness_find_text(sts_harness_find(h->window, "StsExplorePage"), "Debug"));
     StsDiagnosis *diagnosis = sts_diagnosis_of(h->workspace);

@@ -1,5 +1,8 @@
 #include "ui/model/sts-tensor-rows.h"
 
+/* In place of a file, where the line is a storage. */
+#define ON_STORAGE G_MININT
+
 /* What makes two assignments the same row. */
 typedef struct {
     const char *name;
@@ -26,9 +29,20 @@ static int compare_groups(gconstpointer a, gconstpointer b) {
     return (*(StsTensorRow *const *)a)->group - (*(StsTensorRow *const *)b)->group;
 }
 
-static void add_tensor(GPtrArray *rows, GHashTable *places, const StsStep *step,
+static void add_tensor(GPtrArray *rows, GHashTable *places, const StsRecording *recording,
                        const StsTensorRecord *tensor) {
+    const StsStep *step = sts_recording_get_step(recording, tensor->step);
+    bool is_parameter =
+        sts_recording_get_storage(recording, tensor->storage)->role == STS_MEMORY_ROLE_PARAMETER;
     Place place = {tensor->name, step->span.file, step->span.line};
+    Place home = {tensor->name, ON_STORAGE, tensor->storage};
+    StsTensorRow *own = is_parameter && step->effect == STS_EFFECT_IN_PLACE
+                            ? g_hash_table_lookup(places, &home)
+                            : NULL;
+    if (own != NULL) {
+        g_array_append_val(own->tensors, tensor->index);
+        return;
+    }
     StsTensorRow *row = g_hash_table_lookup(places, &place);
     if (row == NULL) {
         row = g_new0(StsTensorRow, 1);
@@ -37,7 +51,10 @@ static void add_tensor(GPtrArray *rows, GHashTable *places, const StsStep *step,
         g_ptr_array_add(rows, row);
         g_hash_table_insert(places, g_memdup2(&place, sizeof place), row);
     }
+    if (is_parameter)
+        g_hash_table_replace(places, g_memdup2(&home, sizeof home), row);
     g_array_append_val(row->tensors, tensor->index);
+    row->n_repeats++;
 }
 
 GPtrArray *sts_tensor_rows_new(const StsRecording *recording) {
@@ -46,7 +63,7 @@ GPtrArray *sts_tensor_rows_new(const StsRecording *recording) {
     for (int i = 0; recording != NULL && i < sts_recording_get_n_tensors(recording); i++) {
         const StsTensorRecord *tensor = sts_recording_get_tensor(recording, i);
         if (tensor->name != NULL && tensor->step >= 0)
-            add_tensor(rows, places, sts_recording_get_step(recording, tensor->step), tensor);
+            add_tensor(rows, places, recording, tensor);
     }
     g_ptr_array_sort(rows, compare_groups);
     StsTensorRow **all = (StsTensorRow **)rows->pdata;

@@ -11,6 +11,9 @@
 #include "ui/panes/sts-model-pane.h"
 #include "ui/panes/sts-statistics-pane.h"
 
+/* What fits beside the badge. */
+#define HEADING_CHARACTERS 25
+
 struct _StsInspector {
     StsPane parent;
     GtkWidget *details, *placeholder, *add_contiguous, *compare_with_repeat;
@@ -35,7 +38,12 @@ static void show_heading(StsInspector *self, const StsRecording *recording, int 
     gtk_label_set_text(self->name, name);
     sts_widget_set_tooltip(self->name, name);
     sts_widget_set_css_class(GTK_WIDGET(self->name), "long", g_utf8_strlen(name, -1) > 7);
-    gtk_label_set_text(self->origin, origin);
+    int step = sts_recording_get_tensor(recording, tensor)->step;
+    int line = step >= 0 ? sts_recording_get_step(recording, step)->span.line : 0;
+    if (line > 0 && g_utf8_strlen(name, -1) + g_utf8_strlen(origin, -1) > HEADING_CHARACTERS)
+        sts_label_printf(self->origin, _("line %d"), line);
+    else
+        gtk_label_set_text(self->origin, origin);
     sts_widget_set_tooltip(self->origin, origin);
     sts_badge_set_role(self->badge, sts_role_of_tensor(recording, tensor));
 }

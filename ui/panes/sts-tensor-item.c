@@ -75,7 +75,7 @@ void sts_tensor_item_show(StsTensorItem *self, StsWorkspace *workspace, const St
     g_autofree char *shape = sts_shape_markup_of(workspace, tensor->index);
     gtk_label_set_text(self->name, tensor->name);
     gtk_label_set_label(self->shape, shape);
-    show_repeats(self, row->tensors->len);
+    show_repeats(self, row->n_repeats);
     sts_badge_set_role(self->badge, sts_role_of_tensor(recording, tensor->index));
 
     sts_widget_set_css_class(self->card, "first", row->starts_group);

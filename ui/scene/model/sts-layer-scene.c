@@ -29,7 +29,10 @@ typedef struct {
 /* A name, a shape and a note, in columns that all the rows share. */
 static double draw_row(const StsScene *scene, const StsPen *pen, StsRect area, const char *name,
                        int tensor, const char *note) {
-    double y = area.y + ROW_HEIGHT / 2.0, name_width = round(area.width * 0.34);
+    /* An update lists whole paths, such as layers.0.attn.w_q.weight, beside short shapes. */
+    bool has_paths = sts_subject_get_fold(&scene->subject)->kind != STS_FOLD_LAYER;
+    double y = area.y + ROW_HEIGHT / 2.0;
+    double name_width = round(area.width * (has_paths ? 0.44 : 0.34));
     sts_pen_put(pen, sts_pen_text(pen, STS_MONO_BOLD(13), name, name_width - 10), area.x, y,
                 STS_LEFT, pen->palette->ink);
     double end = sts_pen_put(pen, sts_pen_text(pen, STS_SANS(12), note, area.width * 0.28),
@@ -46,7 +49,7 @@ static double draw_tensor(const StsScene *scene, const StsPen *pen, StsRect area
     const StsTensorRecord *tensor = sts_recording_get_tensor(scene->subject.recording, index);
     g_autofree char *name = sts_tensor_dup_display_name(scene->subject.recording, index);
     int64_t n_bytes = sts_recording_get_storage(scene->subject.recording, tensor->storage)->n_bytes;
-    g_autofree char *note = area.width < 480 ? g_strdup(sts_bytes_text(n_bytes).text)
+    g_autofree char *note = area.width < 560 ? g_strdup(sts_bytes_text(n_bytes).text)
                                              : g_strjoin(" · ", sts_dtype_name(tensor->dtype),
                                                          sts_bytes_text(n_bytes).text, NULL);
     return draw_row(scene, pen, area, name, index, note);
