@@ -24,6 +24,7 @@ stridescope_exe = executable(
   'sts-info-tensors.c',
   'sts-input.c',
   'sts-json-parts.c',
+  'sts-onnx-report.c',
   'sts-options.c',
   'sts-terminal.c',
   check_sources,

@@ -4,9 +4,11 @@
 
 #include "app/sts-input.h"
 #include "app/sts-json-parts.h"
+#include "app/sts-onnx-report.h"
 #include "engine/explain/model/sts-model-captions.h"
 #include "engine/explain/search/sts-step-query.h"
 #include "engine/explain/sts-facts.h"
+#include "engine/formats/tensors/sts-tensor-recording.h"
 #include "engine/record/profile/sts-profile.h"
 #include "engine/record/sts-network.h"
 
@@ -43,6 +45,11 @@ static void print_json(const StsRecording *recording, const StsStepQuery *query)
         sts_json_add_bool(json, "failed", step->failed);
         sts_json_add_string(json, "phase", sts_phase_name(step->phase));
         sts_json_add_string(json, "module", step->module_path);
+        if (sts_recording_get_onnx(recording) != NULL) {
+            sts_onnx_add_step_json(json, sts_recording_get_onnx(recording), i);
+            json_builder_end_object(json);
+            continue;
+        }
         sts_json_begin_array(json, "outputs");
         for (int j = 0; j < step->n_outputs; j++)
             add_output_json(json, sts_recording_get_tensor(recording, step->outputs[j]));
@@ -248,6 +255,8 @@ static int steps_main(int argc, char **argv) {
         return STS_STATUS_TROUBLE;
     if (as_json)
         print_json(input.recording, query);
+    else if (sts_recording_get_onnx(input.recording) != NULL && has_match(input.recording, query))
+        sts_onnx_print_steps(input.recording, query);
     else if (has_match(input.recording, query))
         print_table(input.recording, query, !shows_all && wanted == NULL);
     else if (sts_recording_get_n_steps(input.recording) > 0)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "app/sts-info-profile.h"
+#include "app/sts-onnx-report.h"
 #include "engine/explain/sts-facts.h"
 #include "engine/formats/tensors/sts-tensor-diff.h"
 #include "engine/formats/tensors/sts-tensor-export.h"
@@ -77,6 +78,8 @@ static void print_json(const StsTensorFile *file, const double *sums, bool has_s
     sts_json_add_int(json, "element_count", totals.n_elements);
     sts_json_add_int(json, "storage_bytes", totals.n_bytes);
     sts_json_add_bool(json, "summed", has_sums);
+    if (sts_tensor_file_get_graph(file) != NULL)
+        sts_onnx_add_info_json(json, sts_tensor_file_get_graph(file));
     add_tensors_json(json, file, sums);
     sts_json_begin_array(json, "values");
     for (int i = 0; i < sts_tensor_file_get_n_entries(file); i++) {
@@ -119,6 +122,8 @@ static void print_table(const StsTensorFile *file, const double *sums, bool has_
     sts_info_add_text(summary, _("Kind"),
                       sts_tensor_format_title(sts_tensor_file_get_format(file)));
     sts_info_add_size(summary, _("Size"), sts_tensor_file_get_size(file));
+    if (sts_tensor_file_get_graph(file) != NULL)
+        sts_onnx_add_info_rows(summary, sts_tensor_file_get_graph(file));
     sts_info_add_count(summary, _("Tensors"), sts_tensor_file_get_n_tensors(file));
     sts_info_add_count(summary, _("Elements"), totals.n_elements);
     for (const char *const *note = sts_tensor_file_get_notes(file); *note != NULL; note++)

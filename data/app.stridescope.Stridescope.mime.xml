@@ -22,4 +22,8 @@
     <glob pattern="*.pt" weight="40"/>
     <glob pattern="*.pth" weight="40"/>
   </mime-type>
+  <mime-type type="application/x-onnx">
+    <comment>ONNX model</comment>
+    <glob pattern="*.onnx"/>
+  </mime-type>
 </mime-info>

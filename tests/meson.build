@@ -39,6 +39,7 @@ folders = [
   'record',
   'formats',
   'tensor-files',
+  'onnx',
   'explain',
   'analysis',
   'diagnose',

@@ -34,6 +34,7 @@ ui_lib = static_library(
     'panes/sts-explore-page.c',
     'panes/sts-inspector.c',
     'panes/sts-model-pane.c',
+    'panes/sts-node-pane.c',
     'panes/sts-notice.c',
     'panes/sts-output-pane.c',
     'panes/sts-pane.c',

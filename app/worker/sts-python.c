@@ -3,6 +3,7 @@
 #include "app/worker/kernel/sts-kernel-module.h"
 #include "app/worker/models/sts-models-module.h"
 #include "app/worker/ranks/sts-ranks-module.h"
+#include "app/worker/sts-onnx-module.h"
 #include "app/worker/sts-profiler-module.h"
 
 static void check(PyStatus status) {
@@ -16,6 +17,7 @@ void sts_python_start(char *const *argv) {
     sts_models_module_register();
     sts_kernel_module_register();
     sts_ranks_module_register();
+    sts_onnx_module_register();
     PyConfig config;
     PyConfig_InitPythonConfig(&config);
     config.isolated = 1;

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/model/sts-gradients.h"
+#include "engine/record/sts-backing.h"
 #include "engine/record/sts-index.h"
 
 #define MAX_NAME_CHARS 28
@@ -118,7 +119,8 @@ static char *join_names(GPtrArray *names) {
 char *sts_tensor_describe_origin(const StsRecording *recording, int tensor) {
     const StsTensorRecord *record = sts_recording_get_tensor(recording, tensor);
     if (record->step < 0)
-        return g_strdup(_("made outside the recorded steps"));
+        return g_strdup(
+            sts_recording_has_backing(recording) ? "" : _("made outside the recorded steps"));
     const StsStep *step = sts_recording_get_step(recording, record->step);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (int i = 0; i < step->n_inputs && names->len <= MAX_LISTED_NAMES * 8; i++)

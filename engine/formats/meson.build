@@ -2,7 +2,9 @@ zlib = dependency('zlib', include_type: 'system')
 yajl = dependency('yajl', include_type: 'system')
 pixbuf = dependency('gdk-pixbuf-2.0', include_type: 'system')
 
-formats_uses = [record_dep, zlib, yajl, pixbuf, libm]
+subdir('onnx')
+
+formats_uses = [record_dep, zlib, yajl, pixbuf, libm, onnx_schema_dep]
 formats_lib = static_library(
   'sts-formats',
   files(
@@ -46,6 +48,7 @@ formats_lib = static_library(
     'trace/sts-trace-span.c',
     'trace/sts-trace.c',
   ),
+  onnx_sources,
   include_directories: root_inc,
   dependencies: formats_uses,
 )

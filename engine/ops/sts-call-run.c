@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/ops/autograd/sts-autograd-private.h"
+#include "engine/ops/sts-call-listener.h"
 #include "engine/ops/sts-compound-call.h"
 #include "engine/tensor/device/sts-pinned.h"
 #include "engine/tensor/sts-uncomputed.h"
@@ -9,11 +10,14 @@
 static const StsCallObserver *observer;
 static const StsCallTracer *tracer;
 static const StsCallTracer *tracing; /* while an observed call runs */
+static _Thread_local const StsCallObserver *listener;
 static _Thread_local int quiet_depth, tracing_depth;
 static _Thread_local bool grad_enabled = true;
 static _Thread_local bool is_within_uncomputed; /* a call with such an input is under way */
 
 void sts_call_set_observer(const StsCallObserver *new_observer) { observer = new_observer; }
+
+void sts_call_set_listener(const StsCallObserver *new_listener) { listener = new_listener; }
 
 void sts_call_set_tracer(const StsCallTracer *new_tracer) { tracer = new_tracer; }
 
@@ -314,6 +318,16 @@ static bool may_use_gpu(const StsCall *self) {
            self->op->flags & (STS_OP_ANY_DEVICE | STS_OP_COPIES);
 }
 
+/* Calls that are made meanwhile are part of this one. */
+static gboolean execute_and_tell(StsCall *self) {
+    const StsCallObserver *hearing = g_steal_pointer(&listener);
+    hearing->before(self, hearing->user_data);
+    gboolean done = execute(self, true);
+    hearing->after(self, hearing->user_data);
+    listener = hearing;
+    return done;
+}
+
 gboolean sts_call_run(StsCall *self) {
     bool is_observed = quiet_depth++ == 0;
     const StsCallObserver *watching = is_observed ? observer : NULL;
@@ -324,7 +338,7 @@ gboolean sts_call_run(StsCall *self) {
         following->enter(self);
     const StsCallTracer *outer = tracing;
     tracing = following;
-    gboolean done = execute(self, true);
+    gboolean done = listener != NULL ? execute_and_tell(self) : execute(self, true);
     if (done && is_observed && sts_gpu_settings.pace == STS_PACE_STEPWISE && may_use_gpu(self))
         done = sts_gpus_settle(&self->error);
     /* Temporaries go first, so that the observer sees the memory as the script will. */

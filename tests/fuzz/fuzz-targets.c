@@ -83,13 +83,23 @@ static bool read_tensor_file(GBytes *input, const char *name) {
         sts_tensor_diff_compare_values(diff, &options, NULL);
     g_free(sts_tensor_diff_describe(diff));
     g_autoptr(StsRecording) recording = sts_tensor_file_to_recording(file);
-    g_assert_cmpint(sts_recording_get_n_steps(recording), ==, sts_tensor_file_get_n_tensors(file));
+    g_assert_cmpint(sts_recording_get_n_tensors(recording), ==,
+                    sts_tensor_file_get_n_tensors(file));
     return true;
 }
 
 /* The content tells the format, so the seeds decide which reader these reach. */
 static bool run_tensor_file(GBytes *input) { return read_tensor_file(input, "weights"); }
 static bool run_table(GBytes *input) { return read_tensor_file(input, "table.csv"); }
+
+static bool run_onnx(GBytes *input) {
+    g_autoptr(StsTensorFile) file = sts_tensor_file_parse(input, "model.onnx", &options, NULL);
+    if (file != NULL) {
+        g_autoptr(StsRecording) recording = sts_tensor_file_to_recording(file);
+        fuzz_draw(recording, g_bytes_hash(input));
+    }
+    return read_tensor_file(input, "model.onnx");
+}
 
 static bool run_zip(GBytes *input) {
     g_autoptr(StsMapping) mapping = sts_mapping_new(input);
@@ -148,6 +158,7 @@ const FuzzTarget fuzz_targets[] = {
     {"npy", "npy", run_tensor_file, 200},
     {"safetensors", "safetensors", run_tensor_file, 200},
     {"checkpoint", "checkpoint", run_tensor_file, 100},
+    {"onnx", "onnx", run_onnx, 200},
     {"zip", "zip", run_zip, 200},
     {"pickle", "pickle", run_pickle, 300},
     {"snapshot", "snapshot", run_snapshot, 200},

@@ -2,6 +2,7 @@
  * each of which once showed a fault. `-m thorough` makes more changes, from GLib's seed. */
 #include <string.h>
 
+#include "engine/formats/onnx/sts-onnx-file.h"
 #include "tests/fuzz/fuzz-targets.h"
 
 #define MOST_CHANGES 4
@@ -61,6 +62,8 @@ static void test_found(gconstpointer data) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     for (const FuzzTarget *target = fuzz_targets; target->name != NULL; target++) {
+        if (g_str_equal(target->name, "onnx") && !sts_onnx_is_built_in())
+            continue;
         g_autofree char *seeds = g_strconcat("/seeds/", target->name, NULL);
         g_autofree char *found = g_strconcat("/found/", target->name, NULL);
         g_test_add_data_func(seeds, target, test_seeds);

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-facts.h"
+#include "engine/formats/onnx/sts-onnx-graph.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
 #include "ui/files/sts-tensor-tree.h"
 
@@ -10,6 +11,7 @@ struct _StsFilePane {
     StsPane parent;
     GtkLabel *format, *totals, *notes;
     StsTensorTree *tree;
+    GtkWidget *script;
 };
 
 G_DEFINE_FINAL_TYPE(StsFilePane, sts_file_pane, STS_TYPE_PANE)
@@ -24,6 +26,10 @@ static void summarise(StsFilePane *self, StsTensorFile *file) {
     gtk_label_set_text(self->format, sts_tensor_format_title(sts_tensor_file_get_format(file)));
     sts_label_printf(self->totals, "%s · %s · %s", tensors, storages,
                      sts_bytes_text(totals.n_bytes).text);
+    const StsOnnxGraph *graph = sts_tensor_file_get_graph(file);
+    if (graph != NULL && graph->producer != NULL)
+        sts_label_printf(self->totals, "%s · %s · %s", graph->producer, tensors,
+                         sts_bytes_text(totals.n_bytes).text);
     gtk_label_set_text(self->notes, notes);
     sts_widget_set_tooltip(self->notes, notes);
     gtk_widget_set_visible(GTK_WIDGET(self->notes), *notes != '\0');
@@ -37,13 +43,26 @@ static void sts_file_pane_refresh(StsPane *pane, StsWorkspace *workspace) {
     if (file == NULL)
         return;
     summarise(self, file);
-    int step = sts_workspace_get_step(workspace);
-    if (step >= 0)
-        sts_tensor_tree_select(self->tree, sts_tensor_file_get_tensor(file, step));
+    int tensor = sts_workspace_get_tensor(workspace);
+    sts_tensor_tree_select(self->tree,
+                           tensor >= 0 ? sts_tensor_file_get_tensor(file, tensor) : NULL);
+    gtk_widget_set_visible(self->script, sts_tensor_file_get_graph(file) == NULL);
+}
+
+void sts_workspace_select_entry(StsWorkspace *workspace, const StsFileEntry *entry) {
+    const StsOnnxGraph *graph = sts_recording_get_onnx(sts_workspace_get_recording(workspace));
+    if (graph == NULL) {
+        sts_workspace_select_step(workspace, entry->step);
+        return;
+    }
+    const StsOnnxValue *weight = graph->weights->pdata[entry->step];
+    sts_workspace_choose(workspace, &(StsSubject){.step = MAX(weight->step, 0),
+                                                  .tensor = entry->step,
+                                                  .view = STS_VIEW_TENSOR});
 }
 
 static void on_chosen(StsFilePane *self, const StsFileEntry *entry) {
-    sts_workspace_select_step(sts_pane_get_workspace(STS_PANE(self)), entry->step);
+    sts_workspace_select_entry(sts_pane_get_workspace(STS_PANE(self)), entry);
 }
 
 static gboolean sts_file_pane_grab_focus(GtkWidget *widget) {
@@ -61,6 +80,7 @@ static void sts_file_pane_class_init(StsFilePaneClass *class) {
     gtk_widget_class_bind_template_child(widget_class, StsFilePane, totals);
     gtk_widget_class_bind_template_child(widget_class, StsFilePane, notes);
     gtk_widget_class_bind_template_child(widget_class, StsFilePane, tree);
+    gtk_widget_class_bind_template_child(widget_class, StsFilePane, script);
     gtk_widget_class_bind_template_callback(widget_class, on_chosen);
 }
 

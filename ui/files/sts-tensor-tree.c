@@ -62,8 +62,12 @@ static gboolean scroll_to_selection(GtkWidget *widget, GdkFrameClock *clock, gpo
 }
 
 static void mark_current(StsTensorTree *self) {
-    if (self->current == NULL || self->current == sts_tensor_tree_get_selected(self))
+    if (self->current == sts_tensor_tree_get_selected(self))
         return;
+    if (self->current == NULL) {
+        gtk_single_selection_set_selected(self->selection, GTK_INVALID_LIST_POSITION);
+        return;
+    }
     const StsNameNode *leaf = sts_name_tree_get_leaf(self->tree, self->current);
     guint position = GTK_INVALID_LIST_POSITION;
     self->is_selecting = true;

@@ -14,7 +14,7 @@ G_DECLARE_FINAL_TYPE(StsTensorTree, sts_tensor_tree, STS, TENSOR_TREE, GtkBox)
 
 /* @file: (nullable) */
 void sts_tensor_tree_set_file(StsTensorTree *self, StsTensorFile *file);
-/* Opens its groups, marks it and scrolls to it, without "chosen". */
+/* Opens its groups, marks it and scrolls to it, without "chosen". NULL marks none. */
 void sts_tensor_tree_select(StsTensorTree *self, const StsFileEntry *entry);
 /* Returns: (nullable): NULL unless the marked row is a tensor's. */
 const StsFileEntry *sts_tensor_tree_get_selected(StsTensorTree *self);

@@ -4,11 +4,13 @@
 
 #include "engine/explain/stages/sts-broadcast-text.h"
 #include "engine/explain/sts-captions.h"
+#include "engine/formats/tensors/sts-tensor-recording.h"
 #include "ui/compare/sts-cell-pane.h"
 #include "ui/compare/sts-compare-pane.h"
 #include "ui/panes/sts-badge.h"
 #include "ui/panes/sts-chip-row.h"
 #include "ui/panes/sts-model-pane.h"
+#include "ui/panes/sts-node-pane.h"
 #include "ui/panes/sts-statistics-pane.h"
 
 /* What fits beside the badge. */
@@ -20,7 +22,7 @@ struct _StsInspector {
     GtkLabel *name, *origin, *note;
     StsBadge *badge;
     GtkBox *layout_card, *data_card;
-    StsPane *statistics, *comparison, *cell, *model;
+    StsPane *statistics, *comparison, *cell, *model, *node;
 
     StsChipRow *shape, *strides;
     GtkLabel *offset, *contiguous, *dtype, *device, *elements, *bytes, *requires_grad, *grad_fn;
@@ -98,7 +100,8 @@ static void sts_inspector_refresh(StsPane *pane, StsWorkspace *workspace) {
     StsSubject subject = sts_workspace_get_subject(workspace);
     bool is_pair = subject.view == STS_VIEW_COMPARE || subject.view == STS_VIEW_OTHER_WAY;
     gtk_widget_set_visible(self->details, subject.tensor >= 0 && !is_pair);
-    gtk_widget_set_visible(self->placeholder, subject.tensor < 0);
+    bool is_onnx = subject.step >= 0 && sts_recording_get_onnx(subject.recording) != NULL;
+    gtk_widget_set_visible(self->placeholder, subject.tensor < 0 && !is_onnx);
     if (subject.tensor < 0)
         return;
     const StsTensorRecord *tensor = sts_recording_get_tensor(subject.recording, subject.tensor);
@@ -112,6 +115,7 @@ static void sts_inspector_bound(StsPane *pane, StsWorkspace *workspace) {
     sts_pane_bind(STS_INSPECTOR(pane)->comparison, workspace);
     sts_pane_bind(STS_INSPECTOR(pane)->cell, workspace);
     sts_pane_bind(STS_INSPECTOR(pane)->model, workspace);
+    sts_pane_bind(STS_INSPECTOR(pane)->node, workspace);
 }
 
 void sts_inspector_show_element(StsInspector *self, int64_t element) {
@@ -161,6 +165,7 @@ static void sts_inspector_class_init(StsInspectorClass *class) {
     g_type_ensure(STS_TYPE_CELL_PANE);
     g_type_ensure(STS_TYPE_COMPARE_PANE);
     g_type_ensure(STS_TYPE_MODEL_PANE);
+    g_type_ensure(STS_TYPE_NODE_PANE);
     g_type_ensure(STS_TYPE_STATISTICS_PANE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 STS_RESOURCE("panes/sts-inspector.ui"));
@@ -178,6 +183,7 @@ static void sts_inspector_class_init(StsInspectorClass *class) {
     gtk_widget_class_bind_template_child(widget_class, StsInspector, comparison);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, cell);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, model);
+    gtk_widget_class_bind_template_child(widget_class, StsInspector, node);
 }
 
 static void sts_inspector_init(StsInspector *self) {

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "engine/formats/tensors/sts-tensor-recording.h"
+#include "ui/scene/model/sts-model-views.h"
+
 #define TEXT_INSET 8
 #define NARROW_WIDTH 600
 #define NARROW_MARGIN 12
@@ -30,6 +33,8 @@ static StsPen pen_for(StsScene *self, StsLayer layer) {
 }
 
 static const StsSceneClass *choose_class(const StsSubject *subject, bool hides_result) {
+    if (subject->view == STS_VIEW_GRAPH && sts_recording_get_onnx(subject->recording) != NULL)
+        return &sts_onnx_scene_class;
     if (hides_result)
         return &sts_question_scene_class;
     if (subject->view == STS_VIEW_TENSOR && subject->tensor < 0)

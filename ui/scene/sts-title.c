@@ -20,7 +20,13 @@ static bool lies_within(const StsSpan *inner, const StsSpan *outer) {
            is_before(inner->end_line, inner->end_column, outer->end_line, outer->end_column);
 }
 
-static char *dup_expression(const StsRecording *recording, const StsStep *step) {
+static char *dup_expression(const StsSubject *subject, const StsStep *step) {
+    const StsRecording *recording = subject->recording;
+    if (sts_recording_get_onnx(recording) != NULL && subject->view == STS_VIEW_TENSOR &&
+        subject->tensor >= 0) {
+        g_autofree char *name = sts_tensor_dup_display_name(recording, subject->tensor);
+        return g_markup_escape_text(name, -1);
+    }
     g_autofree char *text = sts_span_dup_one_line(recording, &step->span);
     const char *loaded = g_str_equal(step->op, STS_OP_LOAD) && step->n_outputs == 1
                              ? sts_recording_get_tensor(recording, step->outputs[0])->name
@@ -37,7 +43,7 @@ char *sts_title_dup_markup(const StsPalette *palette, const StsSubject *subject)
         g_autofree char *call = sts_span_dup_one_line(subject->recording, &fold->span);
         return g_markup_escape_text(call, -1);
     }
-    g_autofree char *expression = dup_expression(subject->recording, step);
+    g_autofree char *expression = dup_expression(subject, step);
     if (!lies_within(span, whole))
         return g_steal_pointer(&expression);
     StsSpan lead = {whole->file, whole->line, whole->column, span->line, span->column};
@@ -115,7 +121,7 @@ double sts_title_draw(const StsPen *pen, const StsSubject *subject, StsRect area
     g_autofree char *statement = sts_title_dup_markup(pen->palette, subject);
     StsText text = fit_text(pen, statement, width);
     if (text.is_cut) {
-        g_autofree char *expression = dup_expression(subject->recording, step);
+        g_autofree char *expression = dup_expression(subject, step);
         text = fit_text(pen, expression, width);
     }
     double height = fmax(ceil(text.height), LINE_HEIGHT);

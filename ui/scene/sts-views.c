@@ -3,7 +3,9 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/model/sts-model-captions.h"
+#include "engine/explain/model/sts-onnx-outline.h"
 #include "engine/explain/sts-captions.h"
+#include "engine/formats/tensors/sts-tensor-recording.h"
 #include "ui/scene/aliasing/sts-alias-view.h"
 #include "ui/scene/compare/sts-compare-view.h"
 #include "ui/scene/dtypes/sts-dtype-view.h"
@@ -38,6 +40,10 @@ StsView sts_view_find(const char *name) {
 }
 
 static StsFit fit_of(StsView view, const StsSubject *subject) {
+    /* The nodes of an ONNX model did not run, so only its weights have more to show. */
+    if (view != STS_VIEW_GRAPH && sts_recording_get_onnx(subject->recording) != NULL &&
+        (view != STS_VIEW_TENSOR || subject->tensor < 0))
+        return STS_FIT_NONE;
     return kinds[view] != NULL ? kinds[view]->fit(subject) : STS_FIT_NONE;
 }
 
@@ -100,6 +106,10 @@ int sts_subject_count_parts(const StsSubject *subject) {
 char *sts_subject_dup_caption(const StsSubject *subject) {
     g_auto(StsSubject) whole = {0};
     complete(&whole, subject);
+    const StsOnnxGraph *onnx = sts_recording_get_onnx(whole.recording);
+    if (onnx != NULL)
+        return sts_caption_onnx(onnx, whole.step,
+                                whole.view == STS_VIEW_TENSOR ? whole.tensor : -1);
     const StsViewKind *kind = kinds[whole.view];
     char *caption = kind->dup_caption != NULL ? kind->dup_caption(&whole) : NULL;
     const StsFold *fold = sts_subject_get_fold(&whole);

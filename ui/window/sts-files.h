@@ -10,7 +10,8 @@
 #include "ui/panes/sts-notice.h"
 
 #define STS_TENSOR_FILE_SUFFIXES                                                                   \
-    "npy", "npz", "safetensors", "pt", "pth", "ckpt", "bin", "csv", "tsv", "png", "jpg", "jpeg"
+    "npy", "npz", "safetensors", "pt", "pth", "ckpt", "onnx", "bin", "csv", "tsv", "png", "jpg",   \
+        "jpeg"
 
 #define STS_TYPE_FILES (sts_files_get_type())
 G_DECLARE_FINAL_TYPE(StsFiles, sts_files, STS, FILES, GObject)

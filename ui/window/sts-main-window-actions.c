@@ -141,7 +141,7 @@ static const Action actions[] = {
     {"export-tensor", sts_main_window_choose_tensor_export, HAS_TENSOR | NO_SHEET},
     {"compare-checkpoint", sts_main_window_choose_checkpoint, HAS_WEIGHTS | NO_SHEET},
     {"load-tensor", sts_main_window_choose_tensor_to_load, EDITABLE},
-    {"script-tensor", sts_main_window_script_tensor, IS_TENSOR_FILE | HAS_STEP},
+    {"script-tensor", sts_main_window_script_tensor, IS_TENSOR_FILE | HAS_TENSOR},
     {"undo", undo, NO_SHEET},
     {"redo", redo, NO_SHEET},
     {"run", run, EDITABLE | NO_SHEET},

@@ -86,8 +86,10 @@ void sts_main_window_export_tensor(StsMainWindow *self, const char *path) {
     } else if (file != NULL && g_str_equal(path, sts_tensor_file_get_path(file))) {
         refuse(job, _("That would replace the file that is open with one of its tensors."));
     } else if (file != NULL) {
-        if (sts_export_tensor_init(&job->tensor, file, sts_tensor_file_get_tensor(file, step),
-                                   &error))
+        if (sts_export_tensor_init(
+                &job->tensor, file,
+                sts_tensor_file_get_tensor(file, sts_workspace_get_tensor(self->workspace)),
+                &error))
             write_file(job);
     } else {
         const StsTensorRecord *tensor =

@@ -99,7 +99,7 @@ static void choose_tensor_file(StsMainWindow *self, const char *title, StsChosen
 
 static void on_row_chosen(StsMainWindow *self, StsTensorFile *file, const StsFileEntry *entry) {
     if (self->workspace != NULL && file == sts_main_window_get_tensor_file(self))
-        sts_workspace_select_step(self->workspace, entry->step);
+        sts_workspace_select_entry(self->workspace, entry);
 }
 
 static void compare(StsMainWindow *self, StsTensorFile *other) {
@@ -163,7 +163,7 @@ void sts_main_window_choose_tensor_to_load(StsMainWindow *self) {
 void sts_main_window_script_tensor(StsMainWindow *self) {
     StsTensorFile *file = sts_main_window_get_tensor_file(self);
     const StsFileEntry *entry =
-        sts_tensor_file_get_tensor(file, sts_workspace_get_step(self->workspace));
+        sts_tensor_file_get_tensor(file, sts_workspace_get_tensor(self->workspace));
     g_autoptr(StsScript) script = sts_script_new("", NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(StsEdit) edit = sts_edit_load(script, NULL, file, entry, &error);

@@ -1,6 +1,9 @@
 #include "app/worker/binding/sts-py-arguments.h"
 
 #include "app/worker/binding/sts-py-data.h"
+#include "app/worker/binding/sts-py-watcher.h"
+
+_Thread_local const StsPyWatcher *sts_py_watcher;
 
 struct StsPyCleanup {
     StsPyCleanup *next;
@@ -94,7 +97,7 @@ StsPyFit sts_py_convert_operand(PyObject *object, StsValue *value) {
     StsPyFit fit = convert_python_number(object, value);
     if (fit != STS_PY_UNFIT)
         return fit;
-    StsTensor *tensor = sts_binding_get_tensor(object);
+    StsTensor *tensor = sts_py_get_operand_tensor(object);
     if (tensor != NULL) {
         *value = STS_TENSOR(tensor);
         return STS_PY_FIT;

@@ -1,6 +1,7 @@
 /* One call of an op from Python: convert the arguments, bind, run and wrap the results. */
 #include "app/worker/binding/sts-py-arguments.h"
 #include "app/worker/binding/sts-py-data.h"
+#include "app/worker/binding/sts-py-watcher.h"
 
 #include <structmember.h>
 
@@ -204,6 +205,8 @@ PyObject *sts_py_call_op(const StsOpEntry *entry, bool as_method, PyObject *cons
     if (keyword_names != NULL && !read_keyword_names(&arena, keyword_names, &given))
         return NULL;
     Py_ssize_t count = n_positional + given.n_keywords;
+    if (sts_py_watcher != NULL)
+        sts_py_watcher->see_arguments(args, n_positional, given.keyword_names, given.n_keywords);
     StsValue *values = sts_py_arena_alloc(&arena, count, sizeof *values);
     if (values == NULL)
         return NULL;

@@ -1,6 +1,7 @@
 /* A subscript as a list of index items. */
 #include "app/worker/binding/sts-py-arguments.h"
 #include "app/worker/binding/sts-py-data.h"
+#include "app/worker/binding/sts-py-watcher.h"
 
 /* PyTorch looks no further into a list when deciding whether it stands for a tuple. */
 #define MAX_LIST_AS_TUPLE 31
@@ -83,6 +84,8 @@ bool sts_py_convert_index(StsPyArena *arena, PyObject *key, StsValue *value) {
         key = sts_py_arena_keep(arena, PyList_AsTuple(key));
     if (key == NULL)
         return false;
+    if (sts_py_watcher != NULL)
+        sts_py_watcher->see_subscript(key);
     bool is_tuple = PyTuple_Check(key);
     Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
     StsIndexItem *items = sts_py_arena_alloc(arena, count, sizeof *items);

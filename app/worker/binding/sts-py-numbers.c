@@ -2,6 +2,7 @@
  * dtype and another stores the values. Python code that runs meanwhile may change the sequences,
  * so each walk checks every length and holds every item it looks at. */
 #include "app/worker/binding/sts-py-data.h"
+#include "app/worker/binding/sts-py-watcher.h"
 
 typedef struct {
     int rank;
@@ -57,7 +58,7 @@ static bool infer_item(Walk *self, PyObject *item) {
         return note_dtype(self, sts_dtype_get_default());
     if (PyComplex_Check(item))
         return note_dtype(self, sts_dtype_for_kind(STS_KIND_COMPLEX));
-    StsTensor *tensor = sts_binding_get_tensor(item);
+    StsTensor *tensor = sts_py_get_operand_tensor(item);
     if (tensor != NULL)
         return note_dtype(self, tensor->dtype);
     if (PySequence_Check(item))
@@ -98,7 +99,7 @@ static bool read_number(PyObject *item, StsDtype dtype, StsScalar *number) {
 }
 
 static bool store_item(Walk *self, PyObject *item) {
-    const StsTensor *tensor = PyFloat_CheckExact(item) ? NULL : sts_binding_get_tensor(item);
+    const StsTensor *tensor = PyFloat_CheckExact(item) ? NULL : sts_py_get_operand_tensor(item);
     if (tensor != NULL && tensor->numel != 1)
         return sts_py_fail(sts_dtype_kind(self->dtype) <= STS_KIND_INT ? PyExc_TypeError
                                                                        : PyExc_ValueError,

@@ -6,6 +6,7 @@ explain_model_sources = files(
   'sts-model-captions.c',
   'sts-model-tree.c',
   'sts-modules.c',
+  'sts-onnx-outline.c',
   'sts-outline.c',
   'sts-receptive-field.c',
   'sts-sliding.c',

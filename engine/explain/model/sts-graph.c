@@ -248,7 +248,7 @@ static void add_runs(Builder *self) {
 }
 
 /* Ranks are filled from the result upwards, so that an input stands just above its first use. */
-static void assign_ranks(StsGraph *self, int max_abreast) {
+void sts_graph_assign_ranks(StsGraph *self, int max_abreast) {
     g_autofree int *filled = g_new0(int, self->n_vertices + 1);
     int link = self->n_links - 1;
     for (int are_sources = 0; are_sources < 2; are_sources++) {
@@ -300,7 +300,7 @@ StsGraph *sts_graph_new(const StsRecording *recording, StsOutline *outline, int 
     graph->n_links = (int)builder.links->len;
     graph->vertices = (StsVertex *)g_array_free(builder.vertices, FALSE);
     graph->links = (StsLink *)g_array_free(builder.links, FALSE);
-    assign_ranks(graph, max_abreast);
+    sts_graph_assign_ranks(graph, max_abreast);
     return graph;
 }
 

@@ -45,6 +45,8 @@ bool sts_step_has_graph(const StsRecording *recording, int step);
 /* No rank has more than @max_abreast vertices, which must be at least 2. */
 StsGraph *sts_graph_new(const StsRecording *recording, StsOutline *outline, int step,
                         int max_abreast);
+/* For a graph that has its vertices, all of rank 0, and its links. */
+void sts_graph_assign_ranks(StsGraph *self, int max_abreast);
 void sts_graph_free(StsGraph *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsGraph, sts_graph_free)
 

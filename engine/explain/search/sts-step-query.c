@@ -3,6 +3,8 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-facts.h"
+#include "engine/formats/onnx/sts-onnx-graph.h"
+#include "engine/formats/tensors/sts-tensor-recording.h"
 #include "engine/record/sts-network.h"
 
 #define ANY_SIZE (-1)
@@ -155,9 +157,30 @@ static bool is_in_module(const Term *term, const StsRecording *recording, const 
     return has_word(term, step->module_path);
 }
 
+static bool has_onnx_result(const Term *term, const StsOnnxNode *node) {
+    for (int i = 0; i < (node->is_end ? 1 : node->n_outputs); i++) {
+        const StsOnnxValue *value = node->outputs[i];
+        int64_t shape[STS_MAX_RANK];
+        if (value == NULL)
+            continue;
+        for (int dim = 0; dim < value->rank; dim++)
+            shape[dim] =
+                sts_onnx_size_is_fixed(value->shape[dim]) ? value->shape[dim].offset : ANY_SIZE;
+        if (term->fields == SHAPE
+                ? value->rank >= 0 &&
+                      has_shape(term, &(StsTensorRecord){.rank = value->rank, .shape = shape})
+                : (term->fields & NAME) && has_word(term, value->name))
+            return true;
+    }
+    return false;
+}
+
 static bool meets(const Term *term, const StsRecording *recording, const StsStep *step) {
     if (term->fields == LINE)
         return step->span.line == term->sizes[0];
+    const StsOnnxGraph *onnx = sts_recording_get_onnx(recording);
+    if (onnx != NULL && has_onnx_result(term, onnx->steps->pdata[step->index]))
+        return true;
     for (int i = 0; i < (step->failed ? step->n_inputs : step->n_outputs); i++) {
         int tensor = (step->failed ? step->inputs : step->outputs)[i];
         if (term->fields == SHAPE

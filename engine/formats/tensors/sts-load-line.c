@@ -118,6 +118,8 @@ static char *make_expression(StsLoadLine *self, StsTensorFile *file, const StsFi
             return refuse(error, g_strdup(_("NumPy cannot read this table as it is.")));
         self->imports[0] = NUMPY;
         return g_strdup_printf("torch.from_numpy(np.loadtxt(%s%s))", path, file->recipe);
+    case STS_TENSOR_FORMAT_ONNX:
+        return refuse(error, g_strdup(_("PyTorch cannot read an ONNX model.")));
     default:
         return load_checkpoint(file, entry, path, error);
     }

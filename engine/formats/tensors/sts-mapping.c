@@ -126,6 +126,7 @@ StsMapping *sts_mapping_ref(StsMapping *self) { return g_atomic_rc_box_acquire(s
 void sts_mapping_unref(StsMapping *self) { g_atomic_rc_box_release_full(self, clear); }
 int64_t sts_mapping_get_size(const StsMapping *self) { return self->size; }
 const uint8_t *sts_mapping_get_data(const StsMapping *self) { return self->data; }
+bool sts_mapping_is_of_file(const StsMapping *self) { return self->fd >= 0; }
 
 bool sts_mapping_holds(const StsMapping *self, int64_t offset, int64_t length) {
     return offset >= 0 && length >= 0 && offset <= self->size && length <= self->size - offset;

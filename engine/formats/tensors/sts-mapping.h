@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsMapping, sts_mapping_unref)
 
 int64_t sts_mapping_get_size(const StsMapping *self);
 const uint8_t *sts_mapping_get_data(const StsMapping *self);
+bool sts_mapping_is_of_file(const StsMapping *self);
 /* Whether the range lies within it, whatever the numbers are. */
 bool sts_mapping_holds(const StsMapping *self, int64_t offset, int64_t length);
 /* Copies without bringing the pages around into this process. False if it lacks the range. */

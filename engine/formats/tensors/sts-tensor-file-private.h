@@ -28,6 +28,7 @@ struct StsTensorFile {
     GArray *storages;
     GStringChunk *strings;
     GHashTable *by_name;
+    StsOnnxGraph *graph; /* (owned) (nullable) */
     /* For the line that loads it. */
     const char *foreign_name; /* (nullable): a class that torch.load(weights_only=True) refuses */
     const char *recipe;       /* (nullable): an image's mode, or a table's arguments to loadtxt */
@@ -73,6 +74,8 @@ gboolean sts_npz_read(StsTensorFile *self, const GArray *members, GError **error
 bool sts_bytes_are_safetensors(const char *head, size_t length);
 gboolean sts_safetensors_read(StsTensorFile *self, GError **error);
 gboolean sts_checkpoint_list(StsTensorFile *self, const StsOpenOptions *options, GError **error);
+bool sts_bytes_are_onnx(const char *head, size_t length);
+gboolean sts_onnx_read(StsTensorFile *self, GError **error);
 bool sts_bytes_are_image(const char *head, size_t length);
 gboolean sts_image_read(StsTensorFile *self, GError **error);
 /* Whether they are text that is mostly numbers. */

@@ -1,6 +1,7 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
+#include "engine/formats/onnx/sts-onnx-graph.h"
 #include "engine/formats/tensors/sts-rows.h"
 #include "engine/formats/tensors/sts-tensor-file-private.h"
 
@@ -17,6 +18,7 @@ static const struct {
     {"torch-legacy", N_("PyTorch checkpoint (legacy format)")},
     {"image", N_("Image")},
     {"table", N_("Table of numbers")},
+    {"onnx", N_("ONNX model")},
 };
 
 const char *sts_tensor_format_name(StsTensorFormat format) { return formats[format].name; }
@@ -44,6 +46,7 @@ static void clear(gpointer data) {
     StsTensorFile *self = data;
     sts_mapping_unref(self->mapping);
     g_free(self->path);
+    g_clear_pointer(&self->graph, sts_onnx_graph_free);
     g_ptr_array_unref(self->entries);
     g_ptr_array_unref(self->tensors);
     g_ptr_array_unref(self->notes);
@@ -199,6 +202,7 @@ void sts_file_entry_get_layout(const StsFileEntry *self, StsLayout *layout) {
 
 const char *sts_tensor_file_get_path(const StsTensorFile *self) { return self->path; }
 StsTensorFormat sts_tensor_file_get_format(const StsTensorFile *self) { return self->format; }
+const StsOnnxGraph *sts_tensor_file_get_graph(const StsTensorFile *self) { return self->graph; }
 int sts_tensor_file_get_n_entries(const StsTensorFile *self) { return (int)self->entries->len; }
 int sts_tensor_file_get_n_tensors(const StsTensorFile *self) { return (int)self->tensors->len; }
 
@@ -242,6 +246,9 @@ int sts_tensor_file_count_sharers(const StsTensorFile *self, const StsFileEntry 
 }
 
 gboolean sts_tensor_file_check(const StsTensorFile *self, GError **error) {
+    for (guint i = 0; self->graph != NULL && i < self->graph->mappings->len; i++)
+        if (!sts_mapping_check(self->graph->mappings->pdata[i], error))
+            return FALSE;
     return sts_mapping_check(self->mapping, error);
 }
 
@@ -249,9 +256,11 @@ GBytes *sts_tensor_file_read_stored(StsTensorFile *self, const StsFileEntry *ent
                                     GError **error) {
     const StsFileStorage *storage = sts_tensor_file_get_storage(self, entry->storage);
     if (!entry->has_values)
-        return sts_formats_fail(error, STS_FORMATS_ERROR_UNKNOWN,
-                                _("“%s” was saved from the meta device, so it has no values."),
-                                entry->name);
+        return sts_formats_fail(
+            error, STS_FORMATS_ERROR_UNKNOWN,
+            self->graph != NULL ? _("The values of “%s” are not in the file.")
+                                : _("“%s” was saved from the meta device, so it has no values."),
+            entry->name);
     if (storage->own != NULL)
         return g_bytes_ref(storage->own);
     if (!sts_tensor_file_check(self, error))

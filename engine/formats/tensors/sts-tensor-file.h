@@ -1,4 +1,5 @@
-/* A file of tensors as a list of entries: .npy, .npz, .safetensors, .pt, an image or a table.
+/* A file of tensors as a list of entries: .npy, .npz, .safetensors, .pt, .onnx, an image or a
+ * table.
  *
  * Opening maps the file and reads only its index; nothing in it is ever run. Reference-counted and
  * unchanging, so any thread may use it. What the getters lend stays valid while it lives. */
@@ -8,6 +9,7 @@
 #include "engine/formats/tensors/sts-element.h"
 
 typedef struct StsTensorFile StsTensorFile;
+typedef struct StsOnnxGraph StsOnnxGraph;
 
 typedef enum {
     STS_TENSOR_FORMAT_NPY,
@@ -17,6 +19,7 @@ typedef enum {
     STS_TENSOR_FORMAT_TORCH_LEGACY,
     STS_TENSOR_FORMAT_IMAGE,
     STS_TENSOR_FORMAT_TABLE,
+    STS_TENSOR_FORMAT_ONNX,
     STS_N_TENSOR_FORMATS,
 } StsTensorFormat;
 
@@ -44,7 +47,7 @@ typedef struct {
     const char *device; /* where it was when it was saved: "cpu", "cuda:1" */
     bool requires_grad;
     bool has_values; /* false if it was saved from the meta device */
-    int step;        /* its number among the tensors, which is its step in the recording */
+    int step;        /* its number among the tensors, which is its record in the recording */
 } StsFileEntry;
 
 static inline bool sts_file_entry_is_tensor(const StsFileEntry *self) { return self->text == NULL; }
@@ -66,6 +69,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StsTensorFile, sts_tensor_file_unref)
 const char *sts_tensor_file_get_path(const StsTensorFile *self);
 StsTensorFormat sts_tensor_file_get_format(const StsTensorFile *self);
 int64_t sts_tensor_file_get_size(const StsTensorFile *self);
+/* Returns: (nullable): the graph of an ONNX model, whose weights the tensors are. */
+const StsOnnxGraph *sts_tensor_file_get_graph(const StsTensorFile *self);
 /* Returns: translated sentences on how it was read, such as a skipped title row; NULL ends them. */
 const char *const *sts_tensor_file_get_notes(const StsTensorFile *self);
 

@@ -8,9 +8,10 @@
 #include "engine/formats/trace/sts-trace.h"
 #include "engine/record/sts-reader.h"
 
-static const char *const binary_suffixes[] = {".npy",  ".npz", ".safetensors", ".pt",   ".pth",
-                                              ".ckpt", ".png", ".jpg",         ".jpeg", ".gif",
-                                              ".bmp",  ".tif", ".tiff",        ".webp", NULL};
+static const char *const binary_suffixes[] = {
+    ".npy", ".npz", ".safetensors", ".pt",   ".pth",  ".ckpt", ".png", ".jpg", ".jpeg",
+    ".gif", ".bmp", ".tif",         ".tiff", ".webp", ".onnx", ".ort", NULL};
+static const char *const onnx_suffixes[] = {".onnx", ".ort", NULL};
 static const char *const table_suffixes[] = {".csv", ".tsv", ".tab", NULL};
 static const char *const other_suffixes[] = {".py", ".pyw", ".ipynb", ".json", NULL};
 
@@ -39,7 +40,7 @@ bool sts_tensor_file_claims(const char *path) {
         return has_the_name && !g_file_test(path, G_FILE_TEST_IS_DIR);
     if (starts_with(head, length, STS_NPY_MAGIC) || is_zip(head, length) ||
         sts_bytes_are_legacy_checkpoint(head, length) || sts_bytes_are_safetensors(head, length) ||
-        sts_bytes_are_image(head, length))
+        sts_bytes_are_image(head, length) || sts_bytes_are_onnx(head, length))
         return true;
     if (sts_bytes_are_recording(head, length))
         return false;
@@ -73,6 +74,8 @@ static gboolean read_any(StsTensorFile *self, const StsOpenOptions *options, GEr
         return STS_REFUSE(error, UNKNOWN, "%s", cause);
     if (sts_bytes_are_pickle(head, length))
         return STS_REFUSE(error, UNKNOWN, _("It is a pickle that torch.save did not write."));
+    if (sts_bytes_are_onnx(head, length) || is_named(self->path, onnx_suffixes))
+        return sts_onnx_read(self, error);
     if (is_named(self->path, table_suffixes) || sts_bytes_are_table(head, length))
         return sts_number_table_read(self, error);
     return STS_REFUSE(error, UNKNOWN,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/formats/onnx/sts-onnx-graph.h"
 #include "engine/formats/tensors/sts-tensor-file-private.h"
 #include "engine/record/sts-reader.h"
 #include "engine/record/sts-sampling.h"
@@ -47,6 +48,11 @@ StsTensorFile *sts_recording_get_tensor_file(const StsRecording *recording) {
     return source != NULL ? source->file : NULL;
 }
 
+const StsOnnxGraph *sts_recording_get_onnx(const StsRecording *recording) {
+    const StsTensorFile *file = sts_recording_get_tensor_file(recording);
+    return file != NULL ? file->graph : NULL;
+}
+
 /* @n_kept: (inout): the bytes that the recording holds. */
 static void write_storage(StsWriter *writer, Source *source, const StsFileEntry *entry,
                           int64_t *n_kept) {
@@ -69,7 +75,7 @@ static void write_storage(StsWriter *writer, Source *source, const StsFileEntry 
                                  : NULL;
     sts_writer_begin(writer, STS_TAG_CONTENTS);
     sts_writer_put_i32(writer, (int)source->firsts->len - 1);
-    sts_writer_put_i32(writer, entry->step);
+    sts_writer_put_i32(writer, source->file->graph != NULL ? -1 : entry->step);
     sts_writer_put_i64(writer, 0);
     sts_writer_put_i64(writer, kept != NULL ? STS_CONTENTS_KEPT : 0);
     if (kept != NULL && n_bytes > 0) {
@@ -94,20 +100,30 @@ static void write_tensor(StsWriter *writer, const StsFileEntry *entry, const cha
     sts_writer_end(writer);
 }
 
-/* @first: the earliest tensor on its storage, of which any other is a view. */
-static void write_step(StsWriter *writer, const StsFileEntry *entry, const StsFileEntry *first) {
+/* Up to its arguments. @module: (nullable) */
+static void begin_step(StsWriter *writer, const char *op, StsEffect effect, const char *module) {
     static const StsSpan nowhere = {0};
-    bool is_native = sts_element_is_native(entry->element);
     sts_writer_begin(writer, STS_TAG_STEP);
-    sts_writer_put_string(writer, STS_OP_LOAD);
-    sts_writer_put_string(writer,
-                          sts_effect_name(entry == first ? STS_EFFECT_NEW : STS_EFFECT_VIEW));
+    sts_writer_put_string(writer, op);
+    sts_writer_put_string(writer, sts_effect_name(effect));
     sts_writer_put_i32(writer, 0);
     sts_writer_put_i64s(writer, (const int64_t[]){0, 0}, 2);
     sts_writer_put_span(writer, &nowhere);
     sts_writer_put_span(writer, &nowhere);
-    sts_writer_put_string(writer, NULL);
+    sts_writer_put_string(writer, module);
     sts_writer_put_i32(writer, 0);
+}
+
+static void write_node(StsWriter *writer, const StsOnnxNode *node) {
+    begin_step(writer, node->op, STS_EFFECT_NEW, node->name);
+    sts_writer_put_i32s(writer, (const int32_t[]){0, 0, 0}, 3);
+    sts_writer_end(writer);
+}
+
+/* @first: the earliest tensor on its storage, of which any other is a view. */
+static void write_step(StsWriter *writer, const StsFileEntry *entry, const StsFileEntry *first) {
+    bool is_native = sts_element_is_native(entry->element);
+    begin_step(writer, STS_OP_LOAD, entry == first ? STS_EFFECT_NEW : STS_EFFECT_VIEW, NULL);
     sts_writer_put_i32(writer, is_native ? 0 : 1);
     if (!is_native) {
         sts_writer_put_string(writer, STS_LOAD_STORED_AS);
@@ -144,8 +160,11 @@ StsRecording *sts_tensor_file_to_recording(StsTensorFile *file) {
             *number = (int)source->firsts->len;
         }
         write_tensor(&writer, entry, *entry->name != '\0' ? entry->name : file_name, *number - 1);
-        write_step(&writer, entry, source->firsts->pdata[*number - 1]);
+        if (file->graph == NULL)
+            write_step(&writer, entry, source->firsts->pdata[*number - 1]);
     }
+    for (guint i = 0; file->graph != NULL && i < file->graph->steps->len; i++)
+        write_node(&writer, file->graph->steps->pdata[i]);
     sts_writer_add_ending(&writer, sts_ending_name(STS_ENDING_FINISHED), 0, NULL);
     g_autoptr(StsReader) reader = sts_reader_new();
     if (!sts_reader_feed(reader, writer.bytes, writer.length, NULL))

@@ -3,10 +3,13 @@ scene_model_sources = files(
   'sts-field-scene.c',
   'sts-field-sheet.c',
   'sts-graph-layout.c',
+  'sts-graph-parts.c',
   'sts-graph-scene.c',
   'sts-graph-words.c',
   'sts-layer-scene.c',
   'sts-model-parts.c',
+  'sts-onnx-markup.c',
+  'sts-onnx-scene.c',
   'sts-tree-drawing.c',
   'sts-tree-scene.c',
 )

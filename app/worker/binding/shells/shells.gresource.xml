@@ -58,6 +58,7 @@
     <file>torch/distributions/multivariate_normal.py</file>
     <file>torch/distributions/normal.py</file>
     <file>torch/distributions/uniform.py</file>
+    <file>torch/export.py</file>
     <file>torch/functional.py</file>
     <file>torch/linalg.py</file>
     <file>torch/multiprocessing/__init__.py</file>
@@ -105,6 +106,10 @@
     <file>torch/nn/utils/clip_grad.py</file>
     <file>torch/nn/utils/convert_parameters.py</file>
     <file>torch/nn/utils/rnn.py</file>
+    <file>torch/onnx/__init__.py</file>
+    <file>torch/onnx/_signature.py</file>
+    <file>torch/onnx/_sizes.py</file>
+    <file>torch/onnx/errors.py</file>
     <file>torch/optim/__init__.py</file>
     <file>torch/optim/_cycles.py</file>
     <file>torch/optim/_plateau.py</file>

@@ -1,0 +1,22 @@
+/* An ONNX graph as rows of vertices, and in sentences. */
+#pragma once
+
+#include "engine/explain/model/sts-graph.h"
+#include "engine/formats/onnx/sts-onnx-graph.h"
+
+/* A vertex for each of its steps, with the same number; an input is a leaf. Weights and constants
+ * have none. @max_abreast: as for sts_graph_new(). */
+StsGraph *sts_graph_new_for_onnx(const StsOnnxGraph *onnx, int current, int max_abreast);
+
+typedef struct {
+    int n_weights; /* without the settings that some exporters store beside them */
+    int64_t n_elements, n_bytes;
+} StsOnnxTotals;
+
+StsOnnxTotals sts_onnx_graph_add_up(const StsOnnxGraph *self);
+/* Whether @value is a tensor of the file that is more than a setting. @value: (nullable) */
+bool sts_onnx_value_is_weight(const StsOnnxValue *value);
+/* Returns: (transfer full): "9 nodes · 1,234 weights, 4.8 KiB · opset 17". */
+char *sts_onnx_graph_dup_summary(const StsOnnxGraph *self);
+/* Returns: (transfer full): markup about @step or, unless it is -1, about the weight @tensor. */
+char *sts_caption_onnx(const StsOnnxGraph *graph, int step, int tensor);

@@ -1,0 +1,12 @@
+if have_onnx
+  test(
+    'onnx',
+    find_program('check'),
+    args: stridescope_exe.full_path(),
+    depends: [stridescope_exe, worker_exe],
+    env: test_env,
+    protocol: 'tap',
+    timeout: 300,
+    suite: 'headless',
+  )
+endif
