@@ -1,10 +1,12 @@
 /* `stridescope steps`: a row for each step. Steps are numbered from 1, as the window does. */
 #include <glib/gi18n-lib.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "app/sts-input.h"
 #include "app/sts-json-parts.h"
 #include "app/sts-onnx-report.h"
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "engine/explain/model/sts-model-captions.h"
 #include "engine/explain/search/sts-step-query.h"
 #include "engine/explain/sts-facts.h"
@@ -17,15 +19,35 @@
 #define MIN_HIDDEN 2
 #define MAX_OUTPUT_ROWS 8
 
-static void add_output_json(JsonBuilder *json, const StsTensorRecord *tensor) {
+static void add_parts_json(JsonBuilder *json, const StsPartsRecord *parts) {
+    const StsEncoding *encoding = &parts->encoding;
+    if (sts_form_is_sparse(encoding->form)) {
+        sts_json_add_string(json, "layout", sts_form_name(encoding->form));
+        sts_json_add_int(json, "nnz", parts->parts[STS_PART_STORED].shape[0]);
+    } else if (encoding->axis != STS_PER_TENSOR) {
+        sts_json_add_int(json, "axis", encoding->axis);
+    } else if (isfinite(encoding->scale)) {
+        json_builder_add_double_value(json_builder_set_member_name(json, "scale"), encoding->scale);
+        sts_json_add_int(json, "zero_point", encoding->zero_point);
+    }
+    sts_json_add_int(json, "bytes", sts_parts_record_count_bytes(parts));
+}
+
+static void add_output_json(JsonBuilder *json, const StsRecording *recording, int index) {
+    const StsTensorRecord *tensor = sts_recording_get_tensor(recording, index);
+    const StsPartsRecord *parts = sts_recording_get_parts(recording, index);
+    StsLayout layout;
+    sts_tensor_record_get_told_layout(recording, tensor, &layout);
     json_builder_begin_object(json);
     sts_json_add_string(json, "name", tensor->name);
     sts_json_add_ints(json, "shape", tensor->rank, tensor->shape);
-    sts_json_add_ints(json, "stride", tensor->rank, tensor->strides);
-    sts_json_add_int(json, "offset", tensor->offset);
-    sts_json_add_string(json, "dtype", sts_dtype_name(tensor->dtype));
+    sts_json_add_ints(json, "stride", layout.rank, layout.strides);
+    sts_json_add_int(json, "offset", layout.offset);
+    sts_json_add_string(json, "dtype", sts_recording_get_dtype_name(recording, tensor));
     sts_json_add_string(json, "device", sts_device_name(tensor->device).text);
-    sts_json_add_int(json, "storage", tensor->storage);
+    sts_json_add_int(json, "storage", sts_tensor_record_get_stored(recording, tensor)->storage);
+    if (parts != NULL)
+        add_parts_json(json, parts);
     json_builder_end_object(json);
 }
 
@@ -52,7 +74,7 @@ static void print_json(const StsRecording *recording, const StsStepQuery *query)
         }
         sts_json_begin_array(json, "outputs");
         for (int j = 0; j < step->n_outputs; j++)
-            add_output_json(json, sts_recording_get_tensor(recording, step->outputs[j]));
+            add_output_json(json, recording, step->outputs[j]);
         json_builder_end_object(json_builder_end_array(json));
     }
     json_builder_end_array(json);
@@ -130,6 +152,21 @@ static void add_line(StsTable *table, const StsRecording *recording, const StsSp
         sts_table_add_cell(table, "%s:%d", file, span->line);
 }
 
+/* The strides and the offset; of a sparse tensor, its layout and entries instead. */
+static void add_layout(StsTable *table, const StsRecording *recording,
+                       const StsTensorRecord *tensor) {
+    const StsPartsRecord *parts = sts_recording_get_parts(recording, tensor->index);
+    if (parts != NULL && sts_form_is_sparse(parts->encoding.form)) {
+        g_autofree char *summary = sts_compound_dup_summary(recording, tensor->index);
+        add_cells(table, (const char *[]){summary, ""}, 2);
+        return;
+    }
+    StsLayout layout;
+    sts_tensor_record_get_told_layout(recording, tensor, &layout);
+    sts_table_add_cell(table, "%s", sts_sizes_text(layout.rank, layout.strides).text);
+    sts_table_add_cell(table, "%lld", STS_LL(layout.offset));
+}
+
 static void add_step_rows(StsTable *table, const StsRecording *recording, const StsStep *step) {
     sts_table_add_row(table);
     sts_table_add_cell(table, "%d", step->index + 1);
@@ -149,10 +186,11 @@ static void add_step_rows(StsTable *table, const StsRecording *recording, const 
         const StsTensorRecord *tensor = sts_recording_get_tensor(recording, step->outputs[i]);
         sts_table_add_cell(table, "%s", tensor->name != NULL ? tensor->name : "");
         sts_table_add_cell(table, "%s", sts_sizes_text(tensor->rank, tensor->shape).text);
-        sts_table_add_cell(table, "%s", sts_sizes_text(tensor->rank, tensor->strides).text);
-        sts_table_add_cell(table, "%lld", STS_LL(tensor->offset));
-        sts_table_add_cell(table, "%s", sts_dtype_name(tensor->dtype));
-        sts_table_add_cell(table, "%s", sts_storage_letter(tensor->storage).text);
+        add_layout(table, recording, tensor);
+        sts_table_add_cell(table, "%s", sts_recording_get_dtype_name(recording, tensor));
+        sts_table_add_cell(
+            table, "%s",
+            sts_storage_letter(sts_tensor_record_get_stored(recording, tensor)->storage).text);
         g_autofree char *device = sts_recording_dup_device_label(recording, tensor->device);
         if (has_gpu(recording))
             sts_table_add_cell(table, "%s", device);

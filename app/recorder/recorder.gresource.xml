@@ -14,6 +14,7 @@
     <file>stridescope_recorder/mode.py</file>
     <file>stridescope_recorder/models.py</file>
     <file>stridescope_recorder/operations.py</file>
+    <file>stridescope_recorder/parts.py</file>
     <file>stridescope_recorder/patches.py</file>
     <file>stridescope_recorder/process.py</file>
     <file>stridescope_recorder/profiler.py</file>

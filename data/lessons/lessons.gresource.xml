@@ -23,6 +23,8 @@
     <file>20-cnn.py</file>
     <file>21-saving-memory.py</file>
     <file>22-reading-errors.py</file>
+    <file>23-sparse.py</file>
+    <file>24-quantization.py</file>
     <file>26-own-kernel.py</file>
   </gresource>
   <gresource prefix="/app/stridescope/Stridescope/examples">

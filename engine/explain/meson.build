@@ -2,6 +2,7 @@ subdir('cells')
 subdir('aliasing')
 subdir('provenance')
 subdir('compare')
+subdir('compounds')
 subdir('diagnose')
 subdir('dtypes')
 subdir('model')
@@ -31,6 +32,7 @@ explain_lib = static_library(
   explain_aliasing_sources,
   provenance_sources,
   explain_compare_sources,
+  explain_compounds_sources,
   explain_dtypes_sources,
   explain_model_sources,
   profile_analysis_sources,

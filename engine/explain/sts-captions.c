@@ -9,6 +9,7 @@
 #include "engine/explain/sts-step-call.h"
 #include "engine/explain/threads/sts-launch-step.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "engine/record/sts-parts.h"
 
 static char *dup_name_markup(const StsRecording *recording, int tensor) {
     const char *name = sts_tensor_find_name(recording, tensor);
@@ -18,7 +19,7 @@ static char *dup_name_markup(const StsRecording *recording, int tensor) {
 
 /* What the step meant for memory, where the op's own caption cannot know. */
 static char *describe_effect(const StsRecording *recording, const StsStep *step) {
-    if (step->n_outputs != 1)
+    if (step->n_outputs != 1 || sts_step_has_parts(recording, step))
         return NULL;
     const StsTensorRecord *output = sts_recording_get_tensor(recording, step->outputs[0]);
     long long n = sts_tensor_record_get_numel(output);
@@ -52,6 +53,12 @@ static char *describe_launch(const StsLaunchStep *launch) {
         launch->kernel);
 }
 
+static bool makes_sparse(const StsRecording *recording, const StsStep *step) {
+    const StsPartsRecord *parts =
+        step->n_outputs > 0 ? sts_recording_get_parts(recording, step->outputs[0]) : NULL;
+    return parts != NULL && sts_form_is_sparse(parts->encoding.form);
+}
+
 char *sts_caption_step(const StsRecording *recording, int index) {
     const StsStep *step = sts_recording_get_step(recording, index);
     g_autofree char *name = g_markup_printf_escaped("<b>%s</b>", name_op(step->op));
@@ -73,6 +80,9 @@ char *sts_caption_step(const StsRecording *recording, int index) {
 
     const StsOp *op = sts_step_find_op(recording, step);
     const char *sentence = op != NULL && op->caption != NULL ? _(op->caption) : _("%s ran here.");
+    if (op != NULL && op->explain == STS_EXPLAIN_PERMUTE && makes_sparse(recording, step))
+        sentence = _("%s reorders the axes. A sparse tensor has no strides, so its indices change "
+                     "places instead.");
     g_autofree char *escaped = g_markup_escape_text(sentence, -1);
     g_autoptr(GString) caption = g_string_new(escaped);
     g_string_replace(caption, "%s", name, 1);

@@ -3,6 +3,7 @@ foreach name, sources : {
   'stepping': files('test-stepping.c'),
   'flow': files('scene-faults.c', 'test-flow.c'),
   'model-views': files('scene-faults.c', 'test-model-views.c'),
+  'compound-views': files('scene-faults.c', 'test-compound-views.c'),
   'evidence': files('scene-faults.c', 'test-evidence.c'),
   'viewer': files('test-viewer.c'),
   'export': files('test-export.c'),

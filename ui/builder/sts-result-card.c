@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "ui/builder/sts-controls.h"
 #include "ui/panes/sts-badge.h"
 
@@ -22,6 +23,12 @@ static char *describe_result(const StsSubject *result) {
     g_autofree char *strides =
         sts_palette_shape_markup(palette, tensor->rank, tensor->strides, axes);
     int count = sts_recording_get_step(result->recording, result->step)->n_outputs;
+    g_autofree char *summary = sts_compound_dup_summary(result->recording, result->tensor);
+    if (count == 1 && summary != NULL) {
+        g_autofree char *markup = g_markup_escape_text(summary, -1);
+        /* Translators: "shape (2, 3), sparse_coo, 4 entries". */
+        return g_strdup_printf(_("shape %s, %s"), shape, markup);
+    }
     if (count == 1)
         return g_strdup_printf(_("shape %s, strides %s, %s"), shape, strides,
                                sts_dtype_name(tensor->dtype));

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "engine/explain/stages/sts-broadcast-text.h"
 #include "engine/explain/sts-captions.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
@@ -50,10 +51,26 @@ static void show_heading(StsInspector *self, const StsRecording *recording, int 
     sts_badge_set_role(self->badge, sts_role_of_tensor(recording, tensor));
 }
 
+static void show_row(void *value, bool is_shown) {
+    gtk_widget_set_visible(gtk_widget_get_parent(value), is_shown);
+}
+
 static void show_layout(StsInspector *self, const StsSubject *subject,
                         const StsTensorRecord *tensor) {
     const StsAxis *axes = sts_lineage_get_axes(subject->lineage, tensor->index);
     sts_chip_row_set(self->shape, STS_CHIP_SIZE, tensor->rank, tensor->shape, axes);
+    g_autofree char *summary = sts_compound_dup_summary(subject->recording, tensor->index);
+    show_row(self->strides, summary == NULL);
+    show_row(self->offset, summary == NULL);
+    show_row(self->contiguous, summary == NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->cell), summary == NULL);
+    if (summary != NULL) {
+        g_autofree char *markup = g_markup_escape_text(summary, -1);
+        gtk_label_set_label(self->note, markup);
+        gtk_widget_set_visible(self->compare_with_repeat, FALSE);
+        gtk_widget_set_visible(self->add_contiguous, FALSE);
+        return;
+    }
     sts_chip_row_set(self->strides, STS_CHIP_STRIDE, tensor->rank, tensor->strides, axes);
     sts_label_printf(self->offset, "%lld", STS_LL(tensor->offset));
 
@@ -73,7 +90,7 @@ static void show_layout(StsInspector *self, const StsSubject *subject,
 static void show_data(StsInspector *self, const StsRecording *recording,
                       const StsTensorRecord *tensor) {
     int64_t count = sts_tensor_record_get_numel(tensor), n_bytes;
-    gtk_label_set_text(self->dtype, sts_dtype_name(tensor->dtype));
+    gtk_label_set_text(self->dtype, sts_recording_get_dtype_name(recording, tensor));
     g_autofree char *device = sts_recording_dup_device_label(recording, tensor->device);
     gtk_label_set_text(self->device, device);
     sts_label_printf(self->elements, "%'lld", STS_LL(count));
@@ -81,12 +98,12 @@ static void show_data(StsInspector *self, const StsRecording *recording,
     gtk_label_set_text(self->grad_fn, tensor->node >= 0
                                           ? sts_recording_get_node(recording, tensor->node)->name
                                           : "");
-    gtk_widget_set_visible(gtk_widget_get_parent(GTK_WIDGET(self->grad_fn)), tensor->node >= 0);
+    show_row(self->grad_fn, tensor->node >= 0);
 
     /* An expanded tensor counts more elements than its storage has room for. */
-    int64_t held = sts_recording_get_storage(recording, tensor->storage)->n_bytes;
+    int64_t held = sts_tensor_record_count_held_bytes(recording, tensor);
     if (__builtin_mul_overflow(count, (int64_t)sts_dtype_size(tensor->dtype), &n_bytes) ||
-        n_bytes > held)
+        n_bytes > held || sts_recording_get_parts(recording, tensor->index) != NULL)
         n_bytes = held;
     if (sts_role_of_tensor(recording, tensor->index) == STS_ROLE_VIEW)
         /* Translators: %s is a size such as "192 B". */

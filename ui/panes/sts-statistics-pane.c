@@ -1,4 +1,5 @@
 #include "ui/panes/sts-statistics-pane.h"
+#include "engine/explain/compounds/sts-compound-facts.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -82,7 +83,8 @@ static void sts_statistics_pane_refresh(StsPane *pane, StsWorkspace *workspace) 
     /* A large tensor costs the worker a pass over it, which nobody would see. */
     if (subject.tensor < 0 || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
-    const StsTensorRecord *tensor = sts_recording_get_tensor(subject.recording, subject.tensor);
+    const StsTensorRecord *tensor = sts_tensor_record_get_stored(
+        subject.recording, sts_recording_get_tensor(subject.recording, subject.tensor));
     StsWindow window;
     sts_window_init(&window, tensor, subject.step);
     StsValuesState state = sts_values_get_statistics(subject.values, &window, &self->statistics);
@@ -91,6 +93,8 @@ static void sts_statistics_pane_refresh(StsPane *pane, StsWorkspace *workspace) 
     if (has_figures)
         show_figures(self);
     g_autofree char *remark = describe(state, &self->statistics, tensor->dtype);
+    if (remark == NULL && sts_recording_get_parts(subject.recording, subject.tensor) != NULL)
+        remark = g_strdup(_("The figures are of the numbers that are stored, not of the cells."));
     gtk_widget_set_visible(GTK_WIDGET(self->remark), remark != NULL);
     gtk_label_set_text(self->remark, remark);
 }

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "ui/model/sts-step-finder.h"
 #include "ui/panes/sts-badge.h"
 #include "ui/scene/compare/sts-compare-view.h"
@@ -25,17 +26,24 @@ static bool is_pending(StsWorkspace *workspace, const StsStorageRecord *storage)
     return first <= line && line <= last;
 }
 
-static void show_storage(StsTensorItem *self, StsWorkspace *workspace, int index) {
-    const StsStorageRecord *storage =
-        sts_recording_get_storage(sts_workspace_get_recording(workspace), index);
+static void show_storage(StsTensorItem *self, StsWorkspace *workspace,
+                         const StsTensorRecord *tensor) {
+    const StsRecording *recording = sts_workspace_get_recording(workspace);
+    const int index = sts_tensor_record_get_stored(recording, tensor)->storage;
+    const StsStorageRecord *storage = sts_recording_get_storage(recording, index);
+    const StsPartsRecord *parts = sts_recording_get_parts(recording, tensor->index);
     sts_label_printf(self->title,
                      /* Translators: %s is a letter. */
                      is_pending(workspace, storage) ? _("Storage %s, once inserted")
                                                     : _("Storage %s"),
                      sts_storage_letter(index).text);
-    sts_label_printf(self->contents, "%lld × %s · %s",
-                     STS_LL(storage->n_bytes / (int64_t)sts_dtype_size(storage->dtype)),
-                     sts_dtype_name(storage->dtype), sts_bytes_text(storage->n_bytes).text);
+    if (parts != NULL)
+        sts_label_printf(self->contents, "%s · %s", sts_form_name(parts->encoding.form),
+                         sts_bytes_text(sts_parts_record_count_bytes(parts)).text);
+    else
+        sts_label_printf(self->contents, "%lld × %s · %s",
+                         STS_LL(storage->n_bytes / (int64_t)sts_dtype_size(storage->dtype)),
+                         sts_dtype_name(storage->dtype), sts_bytes_text(storage->n_bytes).text);
 }
 
 static void show_repeats(StsTensorItem *self, guint count) {
@@ -67,7 +75,7 @@ void sts_tensor_item_show(StsTensorItem *self, StsWorkspace *workspace, const St
 
     gtk_widget_set_visible(self->header, row->starts_group);
     if (row->starts_group)
-        show_storage(self, workspace, tensor->storage);
+        show_storage(self, workspace, tensor);
     g_autofree char *device = sts_recording_dup_device_label(recording, tensor->device);
     gtk_label_set_text(self->device, device);
     gtk_widget_set_visible(GTK_WIDGET(self->device),

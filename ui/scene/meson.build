@@ -1,5 +1,6 @@
 subdir('aliasing')
 subdir('compare')
+subdir('compounds')
 subdir('debug')
 subdir('dtypes')
 subdir('flow')
@@ -56,6 +57,7 @@ scene_lib = static_library(
   ),
   scene_aliasing_sources,
   scene_compare_sources,
+  scene_compounds_sources,
   scene_debug_sources,
   scene_dtypes_sources,
   flow_sources,

@@ -172,7 +172,8 @@ StsPoint sts_chip_rows_draw(const StsChipRows *self, const StsPen *pen, double m
     /* With several inputs the strides say nothing about the result's, and are left to the formula.
      */
     const StsFigure *any = self->output != NULL ? self->output : self->inputs[0];
-    if (self->n_inputs > 1 || any->tensor->rank == 0)
+    if (self->n_inputs > 1 || any->tensor->rank == 0 || any->unpacked != NULL ||
+        (self->n_inputs == 1 && self->inputs[0]->unpacked != NULL))
         return sizes;
 
     StsMark mark = sts_drawing_mark(pen->drawing);

@@ -23,6 +23,13 @@ static char *dup_short_name(const StsSubject *subject, const StsTensorRecord *te
     return g_strconcat(start, "…", NULL);
 }
 
+static bool read_unpacked(void *data, int64_t slot, StsScalar *value) {
+    StsFigure *self = data;
+    bool is_known = sts_unpacked_read(self->unpacked, slot, value);
+    self->state = sts_unpacked_get_state(self->unpacked);
+    return is_known;
+}
+
 StsFigure *sts_figure_new(const StsSubject *subject, int tensor, int step) {
     const StsTensorRecord *record = sts_recording_get_tensor(subject->recording, tensor);
     StsFigure *self = g_new(StsFigure, 1);
@@ -38,14 +45,23 @@ StsFigure *sts_figure_new(const StsSubject *subject, int tensor, int step) {
         .pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
                                        (GDestroyNotify)g_bytes_unref),
     };
-    if (!sts_recording_get_storage(subject->recording, record->storage)->has_values)
+    self->unpacked = sts_unpacked_new(subject->recording, subject->values, tensor, step);
+    if (self->unpacked != NULL) {
+        self->tensor = &self->unpacked->dense;
+        self->n_slots = self->numel;
+        self->read_slot = read_unpacked;
+        self->reader_data = self;
+        self->state = sts_unpacked_get_state(self->unpacked);
+    } else if (!sts_recording_get_storage(subject->recording, record->storage)->has_values) {
         self->state = STS_VALUES_SHAPES_ONLY;
+    }
     return self;
 }
 
 void sts_figure_free(StsFigure *self) {
     g_clear_pointer(&self->elements, g_bytes_unref);
     g_hash_table_unref(self->pages);
+    g_clear_pointer(&self->unpacked, sts_unpacked_free);
     g_free(self->name);
     g_free(self);
 }

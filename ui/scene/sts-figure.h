@@ -1,6 +1,7 @@
 /* One tensor as a diagram shows it: its record, axes, name and values at one moment. */
 #pragma once
 
+#include "engine/explain/compounds/sts-unpacked.h"
 #include "engine/explain/sts-slots.h"
 #include "ui/scene/sts-pen.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     bool has_own_axes;       /* they are not those of the record that it stands for */
     StsSlotReader read_slot; /* (nullable): in place of the recording's values */
     void *reader_data;
+    StsUnpacked *unpacked; /* (owned) (nullable): of a sparse or quantized one; lends `tensor` */
 } StsFigure;
 
 /* The record @tensor with its values after @step. */

@@ -49,6 +49,16 @@ static StsCellStyle style_of(const StsGridPlan *plan, int64_t slot, bool repeats
     return repeats ? STS_CELL_REPEAT : STS_CELL_STORED;
 }
 
+/* A cell of a sparse tensor has the tint of its entry, and is faded without one. */
+static void draw_sparse_cell(StsCellPen cells, StsRect box, StsUnpacked *tensor, int64_t element,
+                             const StsScalar *value) {
+    const int64_t *entries, count = sts_unpacked_find_entries(tensor, element, &entries);
+    cells.n_slots = tensor->n_entries;
+    cells.role = STS_PIECE_NONE;
+    sts_cell_pen_draw(&cells, box, count > 0 ? entries[0] : 0,
+                      count > 0 ? STS_CELL_STORED : STS_CELL_UNUSED, value);
+}
+
 static void draw_cells(const Grid *grid) {
     const StsGridPlan *plan = grid->plan;
     StsFigure *figure = plan->figure;
@@ -73,8 +83,11 @@ static void draw_cells(const Grid *grid) {
             StsScalar value;
             bool has_value = sts_figure_read_element(figure, element, &value);
             int64_t slot = sts_element_to_slot(figure->tensor, element);
-            sts_cell_pen_draw(&cells, box, slot, style_of(plan, slot, repeats),
-                              has_value ? &value : NULL);
+            if (figure->unpacked != NULL && sts_unpacked_is_sparse(figure->unpacked))
+                draw_sparse_cell(cells, box, figure->unpacked, element, has_value ? &value : NULL);
+            else
+                sts_cell_pen_draw(&cells, box, slot, style_of(plan, slot, repeats),
+                                  has_value ? &value : NULL);
             sts_drawing_add_region(grid->pen->drawing, box, sts_figure_cell(figure, element));
         }
     }

@@ -91,7 +91,8 @@ static const StsTensorRecord *record_of(const StsScene *self, int tensor) {
 }
 
 static int64_t slot_of(const StsScene *self, StsTarget target) {
-    return target.kind == STS_TARGET_SLOT
+    return target.kind == STS_TARGET_SLOT ||
+                   sts_recording_get_parts(self->subject.recording, target.tensor) != NULL
                ? target.value
                : sts_element_to_slot(record_of(self, target.tensor), target.value);
 }

@@ -48,8 +48,8 @@ static StsFigure *find_source(const StsTensorScene *self) {
     const StsStep *step = sts_recording_get_step(subject->recording, subject->step);
     const StsFigure *figure = self->scene.figure;
     StsFigure *input = self->before.rows.inputs[0];
-    if (step->effect != STS_EFFECT_COPY || input == NULL || input->numel != figure->numel ||
-        figure->numel == 0)
+    if (step->effect != STS_EFFECT_COPY || input == NULL || input->unpacked != NULL ||
+        input->numel != figure->numel || figure->numel == 0)
         return NULL;
     const StsOp *op = sts_step_find_op(subject->recording, step);
     return op != NULL && (op->explain == STS_EXPLAIN_SAME || op->explain == STS_EXPLAIN_RESHAPE)

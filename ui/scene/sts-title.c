@@ -1,5 +1,6 @@
 #include "ui/scene/sts-title.h"
 
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
 
 #include <glib/gi18n-lib.h>
@@ -74,7 +75,7 @@ char *sts_title_dup_badge(const StsSubject *subject, StsRole *role) {
     const StsTensorRecord *tensor = sts_recording_get_tensor(subject->recording, subject->tensor);
     if (tensor->step != step->index)
         return NULL;
-    long long n_bytes = sts_recording_get_storage(subject->recording, tensor->storage)->n_bytes;
+    long long n_bytes = sts_tensor_record_count_held_bytes(subject->recording, tensor);
     switch (step->effect) {
     case STS_EFFECT_VIEW:
         *role = STS_ROLE_VIEW;

@@ -174,9 +174,20 @@ int64_t sts_viewer_get_element(StsViewer *self) {
     return self->focus.is_pinned ? self->focus.cursor : scene->example;
 }
 
+/* Such a scene may show an input of the subject, and its cells are not in memory. */
+static bool shows_parts(const StsScene *scene) {
+    return scene->figure != NULL && scene->figure->unpacked != NULL;
+}
+
+static StsTarget cell_of(const StsScene *scene, int64_t element) {
+    return shows_parts(scene) ? sts_figure_cell(scene->figure, element)
+                              : (StsTarget){STS_TARGET_CELL, scene->subject.tensor, 0, element};
+}
+
 int64_t sts_viewer_get_shown_element(StsViewer *self) {
     const StsScene *scene = sts_viewer_get_scene(self);
-    return scene != NULL ? sts_scene_get_element(scene, &self->focus) : STS_NO_ELEMENT;
+    return scene != NULL && !shows_parts(scene) ? sts_scene_get_element(scene, &self->focus)
+                                                : STS_NO_ELEMENT;
 }
 
 StsTarget sts_viewer_get_cursor(StsViewer *self) {
@@ -185,7 +196,7 @@ StsTarget sts_viewer_get_cursor(StsViewer *self) {
         return (StsTarget){STS_TARGET_CHIP, self->subject.tensor, self->focus.chip};
     if (element == STS_NO_ELEMENT)
         return (StsTarget){0};
-    return (StsTarget){STS_TARGET_CELL, self->subject.tensor, 0, element};
+    return cell_of(self->scene, element);
 }
 
 char *sts_viewer_describe_cursor(StsViewer *self) {
@@ -210,7 +221,7 @@ static bool is_laid_out(const StsScene *scene, int64_t element) {
     int64_t cell[2];
     if (scene->map != NULL)
         return sts_plane_find_cell(&scene->map->plane, element, cell);
-    return sts_scene_find(scene, (StsTarget){STS_TARGET_CELL, scene->subject.tensor, 0, element});
+    return sts_scene_find(scene, cell_of(scene, element));
 }
 
 void sts_viewer_pin(StsViewer *self, int64_t element) {
@@ -306,7 +317,8 @@ void sts_viewer_move_chip(StsViewer *self, int dim, int position) {
 
 bool sts_viewer_edit(StsViewer *self) {
     StsTarget cursor = sts_viewer_get_cursor(self);
-    if (!self->can_edit || cursor.kind != STS_TARGET_CELL || self->handlers->edit == NULL)
+    if (!self->can_edit || cursor.kind != STS_TARGET_CELL || self->handlers->edit == NULL ||
+        shows_parts(self->scene))
         return false;
     sts_viewer_pin(self, cursor.value);
     StsRect box;

@@ -6,8 +6,10 @@
 #include "engine/explain/model/sts-onnx-outline.h"
 #include "engine/explain/sts-captions.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "engine/record/sts-parts.h"
 #include "ui/scene/aliasing/sts-alias-view.h"
 #include "ui/scene/compare/sts-compare-view.h"
+#include "ui/scene/compounds/sts-compound-views.h"
 #include "ui/scene/dtypes/sts-dtype-view.h"
 #include "ui/scene/flow/sts-flow-view.h"
 #include "ui/scene/model/sts-model-views.h"
@@ -21,7 +23,8 @@ static const StsViewKind tensor_view = {"tensor", N_("Tensor"), &sts_tensor_scen
                                         fit_always};
 
 static const StsViewKind *const kinds[STS_N_VIEWS] = {
-    [STS_VIEW_TENSOR] = &tensor_view,           [STS_VIEW_ALIASES] = &sts_alias_view,
+    [STS_VIEW_TENSOR] = &tensor_view,           [STS_VIEW_SPARSE] = &sts_sparse_view,
+    [STS_VIEW_QUANTIZED] = &sts_quantized_view, [STS_VIEW_ALIASES] = &sts_alias_view,
     [STS_VIEW_DTYPE] = &sts_dtype_view,         [STS_VIEW_COMPARE] = &sts_compare_view,
     [STS_VIEW_FLOW] = &sts_flow_view,           [STS_VIEW_OTHER_WAY] = &sts_other_way_view,
     [STS_VIEW_BROADCAST] = &sts_broadcast_view, [STS_VIEW_REPEAT] = &sts_repeat_view,
@@ -39,12 +42,41 @@ StsView sts_view_find(const char *name) {
     return STS_VIEW_AUTOMATIC;
 }
 
+/* Most views draw strides and slots, which a sparse or quantized tensor does not have. */
+static bool is_barred_by_parts(StsView view, const StsSubject *subject) {
+    const StsRecording *recording = subject->recording;
+    switch (view) {
+    case STS_VIEW_SPARSE:
+    case STS_VIEW_QUANTIZED:
+    case STS_VIEW_LAYER:
+    case STS_VIEW_GRAPH:
+    case STS_VIEW_MODEL:
+        return false;
+    case STS_VIEW_TENSOR:
+    case STS_VIEW_DTYPE:
+    case STS_VIEW_COMPARE:
+        return sts_recording_get_parts(recording, subject->tensor) != NULL;
+    default:
+        return sts_recording_get_parts(recording, subject->tensor) != NULL ||
+               sts_step_has_parts(recording, sts_recording_get_step(recording, subject->step));
+    }
+}
+
 static StsFit fit_of(StsView view, const StsSubject *subject) {
     /* The nodes of an ONNX model did not run, so only its weights have more to show. */
     if (view != STS_VIEW_GRAPH && sts_recording_get_onnx(subject->recording) != NULL &&
         (view != STS_VIEW_TENSOR || subject->tensor < 0))
         return STS_FIT_NONE;
-    return kinds[view] != NULL ? kinds[view]->fit(subject) : STS_FIT_NONE;
+    return kinds[view] != NULL && !is_barred_by_parts(view, subject) ? kinds[view]->fit(subject)
+                                                                     : STS_FIT_NONE;
+}
+
+/* The view of the subject's tensor by itself. */
+static StsView find_plain(const StsSubject *subject) {
+    const StsPartsRecord *parts = sts_recording_get_parts(subject->recording, subject->tensor);
+    if (parts == NULL)
+        return STS_VIEW_TENSOR;
+    return sts_form_is_sparse(parts->encoding.form) ? STS_VIEW_SPARSE : STS_VIEW_QUANTIZED;
 }
 
 static StsView find_best(const StsSubject *subject) {
@@ -53,11 +85,11 @@ static StsView find_best(const StsSubject *subject) {
     bool is_of_model = step->node >= 0 || sts_subject_get_fold(subject) != NULL;
     if (subject->tensor >= 0 && !(is_of_model && step->n_outputs == 0) &&
         sts_recording_get_tensor(subject->recording, subject->tensor)->step != subject->step)
-        return STS_VIEW_TENSOR;
+        return find_plain(subject);
     for (StsView view = is_of_model ? STS_VIEW_FIELD : 0; view < STS_N_VIEWS; view++)
         if (fit_of(view, subject) == STS_FIT_BEST)
             return view;
-    return STS_VIEW_TENSOR;
+    return find_plain(subject);
 }
 
 static int count_parts(const StsSubject *subject) {

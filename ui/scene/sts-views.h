@@ -34,7 +34,7 @@ StsView sts_view_find(const char *name);
 /* For all of these the subject's step must exist. */
 
 /* A bit for each view that applies to the step; that of STS_VIEW_TENSOR is set for all but
- * the nodes of an ONNX model. */
+ * the nodes of an ONNX model and sparse and quantized tensors. */
 unsigned sts_subject_list_views(const StsSubject *subject);
 /* The same subject, borrowing as it does, with the tensor, view and part that a scene of it shows.
  * A view that does not apply gives way to the best. */

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from .records import Layout
     from .syntax import Span
 
 MAX_GRAPH_DEPTH = 64
@@ -97,11 +98,17 @@ class Encoder:
                 storage.initial = None
         return index
 
+    def part(self, storage: Storage, layout: Layout) -> bytes:
+        dtype, _, offset, shape, strides = layout
+        place = i64(offset) + i32(len(shape)) + i64s(*shape, *strides)
+        return i32(self.storage(storage)) + WORDS[dtype] + place
+
     def tensor(self, tensor: Tensor, depth: int = 0) -> int:
         index = self.tensors.get(tensor)
         if index is not None:
             return index
         storage = self.storage(tensor.storage)
+        parts = [self.part(*part) for part in tensor.parts[1]] if tensor.parts else ()
         node = self.node(tensor.node, depth)
         if tensor in self.tensors:
             return self.tensors[tensor]
@@ -117,6 +124,8 @@ class Encoder:
             i64s(*shape, *strides),
             pack_pair(node, tensor.slot) if node >= 0 else b"",
         )
+        if tensor.parts:
+            self.put(b"PART", i32(index), tensor.parts[0], *parts)
         self.firsts.setdefault(tensor.identity, index)
         return index
 

@@ -9,11 +9,14 @@ import zlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from .parts import INTEGERS, name_of, split
 from .records import BORROWED, HAS_VALUES, Site, Step, Storage, Tensor
 from .values import KIB, MIB, Values
 
 if TYPE_CHECKING:
     from .records import Layout
+
+    Part = tuple[Any, "Home", Layout, Any]  # the tensor, and what describe() gives for it
 
 DTYPES = {
     **dict.fromkeys(["bool", "uint8", "int8"], 1),
@@ -137,8 +140,10 @@ class Ledger:
         return home
 
     def describe(self, tensor: Any, is_borrowed: bool = False) -> tuple[Home | None, Layout, Any]:
-        dtype = self.dtypes.get(tensor.dtype) or STAND_INS.get(tensor.element_size(), "uint8")
-        real = self.get_storage(tensor)
+        dtype, real = self.dtypes.get(tensor.dtype), self.get_storage(tensor)
+        if dtype is None and self.values is not None and name_of(tensor.dtype) in INTEGERS:
+            dtype, real = INTEGERS[name_of(tensor.dtype)], None  # Its parts have the storage.
+        dtype = dtype or STAND_INS.get(tensor.element_size(), "uint8")
         if real is not None and tensor.dim() <= MAX_RANK:
             shape, strides, offset = tuple(tensor.size()), tensor.stride(), tensor.storage_offset()
             home = self.note_storage(tensor, real, dtype, is_borrowed)
@@ -150,6 +155,24 @@ class Ledger:
         except RuntimeError:
             shape = ()
         return None, (dtype, tensor.requires_grad, 0, shape, (0,) * len(shape)), None
+
+    def describe_parts(self, tensor: Any) -> tuple[bytes, list[Part]]:
+        """There are none unless it is sparse or quantized, and values are being read."""
+        if self.values is None or type(tensor).__torch_dispatch__ != self.plain_dispatch:
+            return b"", []
+        with self.values.hide():
+            fields, parts = split(self.torch, tensor) or (b"", [])
+        found: list[Part] = []
+        for part in parts:
+            home, layout, real = self.describe(part)
+            if home is None or part.dtype not in self.dtypes:
+                return b"", []
+            found.append((part, home, layout, real))
+        return fields, found
+
+    def list_parts(self, tensor: Any) -> tuple[bytes, list[tuple[Storage, Layout]]] | None:
+        fields, parts = self.describe_parts(tensor)
+        return (fields, [(home.record, layout) for _, home, layout, _ in parts]) if parts else None
 
     def find_note(self, tensor: Any) -> Note | None:
         return self.notes.get(id(tensor))
@@ -174,6 +197,8 @@ class Ledger:
         else:
             storage = Storage(name_device(tensor.device), layout[0], DTYPES[layout[0]], 0, 0)
         record = Tensor(identity, storage, layout, name or earlier)
+        if home is None:
+            record.parts = self.list_parts(tensor)
         note.record, note.home = record, home
         self.notes[note.key] = note
         if home is not None:
@@ -212,23 +237,28 @@ class Ledger:
         self, tensor: Any, on_change: Callable[[Any, Home], None] | None = None
     ) -> Tensor:
         home, layout, real = self.describe(tensor)
-        if home is not None and home.is_new:
-            home.record.initial = self.read(home, real)
-        elif home is not None and on_change is not None and self.has_changed(home):
-            on_change(tensor, home)
+        parts = self.describe_parts(tensor)[1] if home is None else [(tensor, home, layout, real)]
+        for part, its_home, _, its_real in parts:
+            if its_home.is_new:
+                its_home.record.initial = self.read(its_home, its_real)
+            elif on_change is not None and self.has_changed(its_home):
+                on_change(part, its_home)
         note = self.notes.get(id(tensor))
         if note is not None and note.home is home and note.record.layout == layout:
-            return note.record
+            if home is not None or note.record.parts == self.list_parts(tensor):
+                return note.record
         return self.add(tensor, home, layout, None)
 
     def note_output(
         self, step: Step, tensor: Any, name: str | None, is_written: bool, is_borrowed: bool = False
     ) -> Home | None:
         home, layout, real = self.describe(tensor, is_borrowed)
-        if home is not None and home.is_new and not is_borrowed:
-            step.made.append(home.record)
-        if home is not None and (home.is_new or is_written):
-            self.note_write(step, home, real)
+        parts = self.describe_parts(tensor)[1] if home is None else [(tensor, home, layout, real)]
+        for _, its_home, _, its_real in parts:
+            if its_home.is_new and not is_borrowed:
+                step.made.append(its_home.record)
+            if its_home.is_new or is_written:
+                self.note_write(step, its_home, its_real)
         step.outputs.append(self.add(tensor, home, layout, name))
         return home
 

@@ -33,6 +33,7 @@ NAMES = {
     "reversed": "flip",
     "log_sigmoid": "logsigmoid",
     "_threshold": "threshold",
+    **{f"_sparse_{name}": f"sparse_{name}" for name in "mm addmm sum softmax log_softmax".split()},
 }
 BINARY = frozenset(
     "add sub mul div truediv floordiv mod pow matmul and or xor lshift rshift".split()

@@ -56,6 +56,12 @@ class ThreadState(threading.local):
     scope: Scope | None = None
 
 
+def is_view(result: Tensor, inputs: list[Tensor]) -> bool:
+    """A sparse tensor that is built on the given values is new, though it shares them."""
+    storage = result.list_storages()[0]
+    return any(storage in x.list_storages() and (x.parts or not result.parts) for x in inputs)
+
+
 class Call:
     """A call on its way. It holds the arguments, so it must not outlive the call."""
 
@@ -253,7 +259,7 @@ class Recorder:
         self.note_side_effects(call, step)
         if is_in_place:
             step.effect = "in-place"
-        elif results and any(x.storage is step.outputs[0].storage for x in step.inputs):
+        elif results and is_view(step.outputs[0], step.inputs):
             step.effect = "view"
         elif call.signature is not None and call.signature.copies:
             step.effect = "copy"

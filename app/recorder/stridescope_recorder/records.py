@@ -46,12 +46,18 @@ class Storage:
 
 
 class Tensor:
-    __slots__ = ("identity", "layout", "name", "node", "slot", "storage")
+    __slots__ = ("identity", "layout", "name", "node", "parts", "slot", "storage")
 
     def __init__(self, identity: int, storage: Storage, layout: Layout, name: str | None) -> None:
         self.identity, self.storage, self.layout, self.name = identity, storage, layout, name
         self.node: Node | None = None
         self.slot = 0
+        # Of a sparse or quantized tensor: the fields of its PART up to the list, and that list.
+        self.parts: tuple[bytes, list[tuple[Storage, Layout]]] | None = None
+
+    def list_storages(self) -> list[Storage]:
+        """Those that hold it, the one with its values first."""
+        return [storage for storage, _ in self.parts[1]] if self.parts else [self.storage]
 
 
 class Node:

@@ -178,8 +178,10 @@ static bool convert_lists(StsPyArena *arena, Given *given, const StsSchema *sche
             continue;
         PyObject *args[] = {objects[place],
                             param == values && dtype >= 0 ? objects[dtype] : Py_None};
+        sts_call_begin_quiet();
         objects[place] = sts_py_arena_keep(
             arena, sts_py_call_op(sts_op_table_lookup("as_tensor"), false, args, 1, names));
+        sts_call_end_quiet();
         if (objects[place] == NULL)
             return false;
     }

@@ -1,6 +1,7 @@
 #include "engine/explain/compare/sts-chain.h"
 
 #include "engine/explain/sts-step-call.h"
+#include "engine/record/sts-parts.h"
 
 /* Each move costs time for every pixel of a picture. */
 #define MAX_STEPS 64
@@ -15,7 +16,7 @@ int sts_find_common_ancestor(const StsRecording *recording, int a, int b) {
     reached[a] |= 1;
     reached[b] |= 2;
     for (int index = MAX(a, b); index >= 0; index--) {
-        if (reached[index] == 3)
+        if (reached[index] == 3 && sts_recording_get_parts(recording, index) == NULL)
             return index;
         const StsStep *step =
             reached[index] ? find_maker(recording, sts_recording_get_tensor(recording, index))

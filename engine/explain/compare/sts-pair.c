@@ -3,21 +3,26 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-step-call.h"
+#include "engine/record/sts-parts.h"
 
 #define MAX_NAME_CHARS 14
+
+static bool can_partner(const StsRecording *recording, const StsTensorRecord *other, int first) {
+    return other->first != first && sts_recording_get_parts(recording, other->index) == NULL;
+}
 
 int sts_pair_find_partner(const StsRecording *recording, int tensor) {
     int first = sts_recording_get_tensor(recording, tensor)->first, unnamed = -1;
     for (int index = tensor - 1; index >= 0; index--) {
         const StsTensorRecord *other = sts_recording_get_tensor(recording, index);
-        if (other->first != first && other->name != NULL)
+        if (can_partner(recording, other, first) && other->name != NULL)
             return index;
-        if (other->first != first && unnamed < 0)
+        if (can_partner(recording, other, first) && unnamed < 0)
             unnamed = index;
     }
     for (int index = tensor + 1; index < sts_recording_get_n_tensors(recording); index++) {
         const StsTensorRecord *other = sts_recording_get_tensor(recording, index);
-        if (other->first != first && other->name != NULL)
+        if (can_partner(recording, other, first) && other->name != NULL)
             return index;
     }
     return unnamed;

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-step-call.h"
+#include "engine/record/sts-parts.h"
 
 static void add_operand(StsDtypeReason *self, StsDtypeOperand operand) {
     for (int i = 0; self->n_operands >= 3 && i < self->n_operands; i++)
@@ -151,7 +152,7 @@ StsDtypeReason sts_dtype_reason_of(const StsRecording *recording, int tensor) {
         return self;
     const StsStep *step = sts_recording_get_step(recording, record->step);
     const StsOp *op = sts_step_find_op(recording, step);
-    if (op == NULL)
+    if (op == NULL || sts_step_has_parts(recording, step))
         return self;
     self.op = step->op;
     find_operands(&self, recording, step, op);

@@ -3,10 +3,12 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/compare/sts-pair-words.h"
+#include "engine/record/sts-parts.h"
 #include "ui/scene/compare/sts-compare-scene.h"
 
 static int find_second(const StsSubject *subject) {
-    if (subject->has_compared && subject->compared != subject->tensor)
+    if (subject->has_compared && subject->compared != subject->tensor &&
+        sts_recording_get_parts(subject->recording, subject->compared) == NULL)
         return subject->compared;
     return sts_pair_find_partner(subject->recording, subject->tensor);
 }

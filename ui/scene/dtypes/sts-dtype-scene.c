@@ -176,7 +176,7 @@ static const StsTensorRecord *find_converted(const StsSubject *subject) {
     if (tensor->step != step->index || step->effect != STS_EFFECT_COPY || step->n_inputs == 0)
         return NULL;
     const StsTensorRecord *input = sts_recording_get_tensor(subject->recording, step->inputs[0]);
-    return input->dtype != tensor->dtype &&
+    return input->dtype != tensor->dtype && !sts_step_has_parts(subject->recording, step) &&
                    sts_shape_equal(input->rank, input->shape, tensor->rank, tensor->shape)
                ? input
                : NULL;

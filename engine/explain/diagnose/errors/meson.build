@@ -4,6 +4,7 @@ diagnose_sources += files(
   'sts-error-boundary.c',
   'sts-error-broadcast.c',
   'sts-error-channels.c',
+  'sts-error-compound.c',
   'sts-error-device.c',
   'sts-error-dim.c',
   'sts-error-dtype.c',

@@ -7,12 +7,13 @@
 static bool (*const rules[])(StsFailure *) = {
     sts_explain_kernel,       sts_explain_written_saved, sts_explain_non_scalar,
     sts_explain_freed_graph,  sts_explain_no_graph,      sts_explain_in_graph,
-    sts_explain_written_leaf, sts_explain_device,        sts_explain_dtype,
-    sts_explain_gap,          sts_explain_features,      sts_explain_channels,
-    sts_explain_target,       sts_explain_state,         sts_explain_index,
-    sts_explain_layer_input,  sts_explain_product,       sts_explain_join,
-    sts_explain_broadcast,    sts_explain_view,          sts_explain_reshape,
-    sts_explain_dim,          sts_explain_unpacking,     sts_explain_other,
+    sts_explain_written_leaf, sts_explain_device,        sts_explain_compound,
+    sts_explain_dtype,        sts_explain_gap,           sts_explain_features,
+    sts_explain_channels,     sts_explain_target,        sts_explain_state,
+    sts_explain_index,        sts_explain_layer_input,   sts_explain_product,
+    sts_explain_join,         sts_explain_broadcast,     sts_explain_view,
+    sts_explain_reshape,      sts_explain_dim,           sts_explain_unpacking,
+    sts_explain_other,
 };
 
 /* The innermost scope that the exception left, or -1. */

@@ -52,6 +52,7 @@ bool sts_explain_non_scalar(StsFailure *self);
 bool sts_explain_freed_graph(StsFailure *self);
 bool sts_explain_no_graph(StsFailure *self);
 bool sts_explain_in_graph(StsFailure *self);
+bool sts_explain_compound(StsFailure *self);
 bool sts_explain_dtype(StsFailure *self);
 bool sts_explain_index(StsFailure *self);
 bool sts_explain_features(StsFailure *self);
