@@ -63,6 +63,7 @@ folders = [
   'models',
   'fuzz',
   'break',
+  'compatibility',
 ]
 # Without the window, only what tests/gpu-check needs.
 foreach folder : have_window ? folders : ['cuda']
