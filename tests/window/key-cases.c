@@ -129,11 +129,8 @@ static void test_keys_of_widgets(void) {
 
     sts_main_window_show_page(h->window, "profile");
     sts_workspace_run(h->workspace);
-    sts_harness_settle(h);
-    STS_WAIT_UNTIL(!sts_profile_model_is_busy(sts_profile_page_get_model(h->window->profile)));
-    sts_harness_settle(h);
+    sts_wait_for_charts(h);
     check_widget(h, "StsChartArea", "StsChartArea");
-    sts_harness_wait_for(h->window, "GtkColumnViewCell");
     check_widget(h, "StsReportView", "StsReportView");
 
     gtk_widget_activate_action(GTK_WIDGET(h->window), "win.present", NULL);

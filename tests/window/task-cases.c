@@ -2,6 +2,7 @@
 #include "tests/window/use-cases.h"
 
 #include "ui/debug/sts-diagnosis.h"
+#include "ui/model/sts-digest.h"
 #include "ui/model/sts-tensor-rows.h"
 #include "ui/present/sts-prose-slide.h"
 #include "ui/window/sts-main-window-private.h"
@@ -71,6 +72,17 @@ static int count_rows(StsHarness *h, const char *name) {
     return count;
 }
 
+/* Whichever step is selected. */
+static void assert_last_size_hinted(StsHarness *h, int line, int64_t want) {
+    const StsDigest *digest = sts_workspace_get_digest(h->workspace);
+    for (int selected = 0; selected < sts_workspace_get_n_steps(h->workspace); selected++) {
+        const StsStep *step = sts_recording_get_step(
+            digest->recording, sts_line_results_find(digest->line_results, 0, line, selected));
+        const StsTensorRecord *hint = sts_recording_get_tensor(digest->recording, step->outputs[0]);
+        g_assert_cmpint(hint->shape[hint->rank - 1], ==, want);
+    }
+}
+
 static void test_silent_bug(void) {
     g_autofree char *script = NULL;
     g_assert_true(g_file_get_contents(
@@ -80,11 +92,17 @@ static void test_silent_bug(void) {
     wait_for_text(sts_harness_find(h->window, "StsExplorePage"), "reshape scrambles");
     g_assert_cmpint(gtk_widget_get_width(h->window->script_pane), >, 500);
     g_assert_cmpint(count_rows(h, "3.bias"), ==, 1);
+    /* The layers of a Sequential are one call, not the rounds of a loop. */
+    assert_last_size_hinted(h, 37, 32);
+    assert_last_size_hinted(h, 44, 50);
     sts_harness_click(
         sts_harness_find_text(sts_harness_find(h->window, "StsExplorePage"), "Debug"));
     StsDiagnosis *diagnosis = sts_diagnosis_of(h->workspace);
     wait_for_text(h->window, "line 24 · scrambled-reshape");
+    /* The card is made again when its fix has been tried. */
+    wait_for_text(h->window, "The warning is gone");
     STS_WAIT_UNTIL(!sts_diagnosis_is_trying(diagnosis));
+    sts_harness_settle(h);
     sts_harness_shoot(h, "silent-bug");
     sts_harness_click(sts_harness_find_text(h->window, "Apply"));
     wait_for_text(h->window, "nothing that ran looks wrong");
@@ -120,6 +138,7 @@ static void test_idle_gpu(void) {
     g_autoptr(StsScratch) scratch = sts_scratch_new();
     g_autoptr(StsHarness) h = sts_harness_open(sts_write_idle_trace(scratch));
     wait_for_text(h->window, "The GPU is idle");
+    sts_wait_for_charts(h);
     GtkWidget *findings = sts_harness_find(h->window, "StsSidePane");
     wait_for_text(findings, "enumerate(DataLoader)");
     wait_for_text(findings, "num_workers");

@@ -43,9 +43,11 @@ static void test_contrast(void) {
 }
 
 static void assert_spoken(gpointer widget, GtkAccessibleProperty property, const char *pattern) {
-    g_autofree char *text = gtk_test_accessible_check_property(widget, property, "");
-    if (text == NULL || !g_pattern_match_simple(pattern, text))
-        g_test_fail_printf("“%s” is not “%s”", text, pattern);
+    for (gint64 since = g_get_monotonic_time();; sts_harness_iterate(since, pattern)) {
+        g_autofree char *text = gtk_test_accessible_check_property(widget, property, "");
+        if (text != NULL && g_pattern_match_simple(pattern, text))
+            return;
+    }
 }
 
 static void test_spoken_cursor(void) {
@@ -59,8 +61,7 @@ static void test_spoken_cursor(void) {
     assert_spoken(h->canvas, GTK_ACCESSIBLE_PROPERTY_LABEL, "*has size 4 and stride 1*");
 
     sts_harness_press("alt+3 ctrl+Return");
-    sts_harness_settle(h);
-    sts_harness_wait_for(h->window, "GtkColumnViewCell");
+    sts_wait_for_charts(h);
     GtkWidget *charts = sts_harness_find(h->window, "StsChartArea");
     gtk_widget_grab_focus(charts);
     assert_spoken(charts, GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, "*Timeline and memory chart*peak*");

@@ -92,7 +92,7 @@ static void visit_debug(StsHarness *h) {
     }
 }
 
-static void wait_for_charts(StsHarness *h) {
+void sts_wait_for_charts(StsHarness *h) {
     sts_harness_settle(h);
     StsProfileModel *model = sts_profile_page_get_model(h->window->profile);
     STS_WAIT_UNTIL(!sts_profile_model_is_busy(model) &&
@@ -104,13 +104,13 @@ static void visit_profile(StsHarness *h, StsScratch *scratch) {
     start(h, ON_GPU);
     act(h->window, "win.page::profile");
     act(h->window, "win.run");
-    wait_for_charts(h);
+    sts_wait_for_charts(h);
     stop_at(h, "profile");
     act(h->window->profile, "profile.benchmark");
     stop_at_dialog(h, "benchmark");
     sts_files_open(h->window->files, sts_write_idle_trace(scratch));
     STS_WAIT_UNTIL(!sts_workspace_is_editable(h->workspace));
-    wait_for_charts(h);
+    sts_wait_for_charts(h);
     stop_at(h, "trace");
 }
 

@@ -6,6 +6,7 @@ typedef struct {
     int64_t place;
     GArray *steps; /* with a result on this line, rising */
     GArray *ends;  /* those of them that no further call of the same expression follows */
+    StsSpan span;  /* of the latest */
 } Line;
 
 struct StsLineResults {
@@ -21,8 +22,26 @@ static void line_free(gpointer data) {
     g_free(line);
 }
 
-/* @continued: the step whose expression @step goes on with, or -1. */
-static void add(StsLineResults *self, const StsSpan *span, int step, int continued) {
+static bool is_same_span(const StsSpan *a, const StsSpan *b) {
+    return a->file == b->file && a->line == b->line && a->column == b->column &&
+           a->end_line == b->end_line && a->end_column == b->end_column;
+}
+
+/* Whether a step at @span, inside @fold, is of the same round as the latest step of @line: its
+ * expression reaches further, or it is the same call, as for the layers of a Sequential. */
+static bool goes_on(const Line *line, const StsSpan *span, const StsFold *fold) {
+    if (span->end_line != line->span.end_line)
+        return span->end_line > line->span.end_line;
+    if (span->end_column > line->span.end_column)
+        return true;
+    int latest = g_array_index(line->ends, int, line->ends->len - 1);
+    for (; fold != NULL; fold = fold->parent)
+        if (fold->first_step <= latest && is_same_span(&fold->span, span))
+            return true;
+    return false;
+}
+
+static void add(StsLineResults *self, const StsSpan *span, int step, const StsFold *fold) {
     int64_t place = place_of(span->file, span->line);
     Line *line = g_hash_table_lookup(self->lines, &place);
     if (line == NULL) {
@@ -31,12 +50,12 @@ static void add(StsLineResults *self, const StsSpan *span, int step, int continu
                        g_array_new(FALSE, FALSE, sizeof(int))};
         g_hash_table_add(self->lines, line);
     } else {
-        int *last = &g_array_index(line->ends, int, line->ends->len - 1);
-        if (*last == step)
+        if (g_array_index(line->ends, int, line->ends->len - 1) == step)
             return;
-        if (*last == continued)
+        if (goes_on(line, span, fold))
             g_array_set_size(line->ends, line->ends->len - 1);
     }
+    line->span = *span;
     g_array_append_val(line->steps, step);
     g_array_append_val(line->ends, step);
 }
@@ -44,7 +63,6 @@ static void add(StsLineResults *self, const StsSpan *span, int step, int continu
 StsLineResults *sts_line_results_new(const StsRecording *recording, StsOutline *outline) {
     StsLineResults *self = g_new(StsLineResults, 1);
     self->lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, line_free, NULL);
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* a file's latest step */
     for (int i = 0; i < sts_recording_get_n_steps(recording); i++) {
         const StsStep *step = sts_recording_get_step(recording, i);
         if (step->n_outputs == 0 || step->phase != STS_PHASE_FORWARD)
@@ -53,15 +71,11 @@ StsLineResults *sts_line_results_new(const StsRecording *recording, StsOutline *
         const StsFold *fold = sts_outline_find_fold(outline, i);
         if (fold != NULL && fold->scope == NULL)
             continue;
-        const StsStep *previous = g_hash_table_lookup(latest, GINT_TO_POINTER(step->span.file));
-        bool goes_on = previous != NULL && (step->span.end_line > previous->span.end_line ||
-                                            step->span.end_column > previous->span.end_column);
-        add(self, &step->span, i, goes_on ? previous->index : -1);
-        g_hash_table_insert(latest, GINT_TO_POINTER(step->span.file), (gpointer)step);
+        add(self, &step->span, i, fold);
         /* The result of a module of the user's shows on the line that called it too. */
         for (; fold != NULL && fold->end_step == i + 1; fold = fold->parent)
             if (fold->scope->n_outputs > 0 && fold->scope->outputs[0] == step->outputs[0])
-                add(self, &fold->span, i, -1);
+                add(self, &fold->span, i, fold);
     }
     return self;
 }
