@@ -39,6 +39,7 @@ ui_lib = static_library(
     'panes/sts-output-pane.c',
     'panes/sts-pane.c',
     'panes/sts-script-view.c',
+    'panes/sts-text-view.c',
     'panes/sts-statistics-pane.c',
     'panes/sts-step-bar.c',
     'panes/sts-tensor-item.c',

@@ -7,6 +7,7 @@
 #include "ui/builder/sts-controls.h"
 #include "ui/builder/sts-tensor-preview.h"
 #include "ui/panes/sts-pane.h"
+#include "ui/panes/sts-text-view.h"
 
 typedef enum { CONTIGUOUS, COLUMN_MAJOR, CUSTOM, CHANNELS_LAST, N_LAYOUTS } Layout;
 
@@ -234,6 +235,7 @@ static void finalize(GObject *object) {
 }
 
 static void bind_template(GtkWidgetClass *class) {
+    g_type_ensure(STS_TYPE_TEXT_VIEW);
     gtk_widget_class_set_template_from_resource(class, STS_RESOURCE("builder/sts-tensor-sheet.ui"));
     gtk_widget_class_bind_template_child(class, StsTensorSheet, form);
     gtk_widget_class_bind_template_child(class, StsTensorSheet, name_box);

@@ -5,6 +5,7 @@
 #include "ui/debug/sts-problem-marks.h"
 #include "ui/model/sts-digest.h"
 #include "ui/model/sts-step-finder.h"
+#include "ui/panes/sts-text-view.h"
 #include "ui/scene/compare/sts-compare-view.h"
 
 #define HINT_MARGIN 6
@@ -267,27 +268,12 @@ static void sts_script_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer l
     draw_run(self, snapshot);
 }
 
-/* GtkTextView may measure new text, or scroll to a mark, as late as when it is drawn. That moves
- * the sliders after the frame's layout, and GTK warns if they are drawn without another. One that
- * has not moved costs nothing here. */
-static void catch_up(GtkWidget *scrollbar) {
-    if (!gtk_widget_get_mapped(scrollbar))
-        return;
-    GtkAllocation place;
-    gtk_widget_get_allocation(scrollbar, &place);
-    gtk_widget_size_allocate(scrollbar, &place, -1);
-}
-
 /* Over everything, so that the tint covers the line numbers too. */
 static void sts_script_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     StsScriptView *self = STS_SCRIPT_VIEW(widget);
     GtkTextView *view = GTK_TEXT_VIEW(widget);
     GTK_WIDGET_CLASS(sts_script_view_parent_class)->snapshot(widget, snapshot);
-    GtkWidget *parent = gtk_widget_get_parent(widget);
-    if (GTK_IS_SCROLLED_WINDOW(parent)) {
-        catch_up(gtk_scrolled_window_get_hscrollbar(GTK_SCROLLED_WINDOW(parent)));
-        catch_up(gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(parent)));
-    }
+    sts_text_view_lay_out_scrollbars(view);
     int first, last, top, bottom, height;
     if (self->workspace == NULL || self->file != 0 ||
         !sts_workspace_get_pending_lines(self->workspace, &first, &last))
