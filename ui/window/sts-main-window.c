@@ -308,7 +308,13 @@ static void sts_main_window_class_init(StsMainWindowClass *class) {
     gtk_widget_class_bind_template_callback(widget_class, sts_main_window_widen_script);
 }
 
+static void follow_contrast(GtkWidget *window) {
+    sts_widget_set_css_class(window, "strong", sts_current_palette()->is_strong);
+}
+
 static void sts_main_window_init(StsMainWindow *self) {
     gtk_widget_init_template(GTK_WIDGET(self));
+    sts_style_follow(self, G_CALLBACK(follow_contrast));
+    follow_contrast(GTK_WIDGET(self));
     gtk_widget_set_cursor_from_name(self->divider, "col-resize");
 }
