@@ -171,7 +171,8 @@ static bool gather_arguments(StsStepCall *self, const StsStep *step, const StsSc
 StsStepCall *sts_step_call_new_with_layout(const StsRecording *recording, const StsStep *step,
                                            int tensor, const StsLayout *layout) {
     const StsOpEntry *entry = sts_op_table_lookup(step->op);
-    if (entry == NULL)
+    /* That op has no shape rule apart from its work, which may create the file that it names. */
+    if (entry == NULL || g_str_equal(entry->name, "from_file"))
         return NULL;
     g_autoptr(StsStepCall) self = g_new0(StsStepCall, 1);
     self->recording = recording;

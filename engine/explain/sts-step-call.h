@@ -7,8 +7,8 @@
 
 typedef struct StsStepCall StsStepCall;
 
-/* Returns: (transfer full) (nullable): bound and not yet run; NULL if the op is not in the table
- * or the arguments fit none of its signatures. */
+/* Returns: (transfer full) (nullable): bound and not yet run; NULL if the op is not in the table,
+ * would open a file, or the arguments fit none of its signatures. */
 StsStepCall *sts_step_call_new(const StsRecording *recording, const StsStep *step);
 /* The same, with the record @tensor given @layout instead of its own. */
 StsStepCall *sts_step_call_new_with_layout(const StsRecording *recording, const StsStep *step,

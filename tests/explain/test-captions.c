@@ -1,3 +1,6 @@
+#include <glib/gstdio.h>
+
+#include "app/core/sts-session.h"
 #include "engine/explain/model/sts-outline.h"
 #include "engine/explain/sts-captions.h"
 #include "engine/explain/sts-facts.h"
@@ -75,6 +78,19 @@ static void test_failures(void) {
     }
     g_assert_cmpuint(n_failed, ==, G_N_ELEMENTS(cases));
     script_clear(&failing);
+}
+
+static void test_caption_makes_no_file(void) {
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *source =
+        g_strdup_printf("import torch\ntorch.from_file('%s/made', True, 4)\n", folder);
+    g_rmdir(folder);
+    g_autoptr(StsRecording) failed =
+        sts_run_and_wait(&(StsRunOptions){source, .mode = STS_RUN_FREE}, NULL);
+    g_assert_cmpint(g_mkdir(folder, 0700), ==, 0);
+    g_autofree char *caption = sts_caption_step(failed, 0);
+    g_assert_nonnull(strstr(caption, "no result"));
+    g_assert_cmpint(g_rmdir(folder), ==, 0);
 }
 
 static void test_clipping_is_one_stop(void) {
@@ -179,6 +195,7 @@ int main(int argc, char **argv) {
     g_test_set_nonfatal_assertions();
     g_test_add_func("/captions/steps", test_steps);
     g_test_add_func("/captions/failures", test_failures);
+    g_test_add_func("/captions/make-no-file", test_caption_makes_no_file);
     g_test_add_func("/captions/clipping-is-one-stop", test_clipping_is_one_stop);
     g_test_add_func("/captions/shapes", test_shapes);
     g_test_add_func("/captions/layouts", test_layouts);
