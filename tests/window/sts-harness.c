@@ -28,6 +28,7 @@ __attribute__((constructor)) static void after_libraries(void) { __lsan_enable()
 void sts_harness_init(int *argc, char ***argv) {
     g_test_init(argc, argv, NULL);
     sts_time_bounds_stretch(TIME_BOUND_FACTOR);
+    sts_wait_guard_start();
     application = sts_application_new();
     g_assert_true(g_application_register(application, NULL, NULL));
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink",

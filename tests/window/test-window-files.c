@@ -2,6 +2,7 @@
 
 #include "tests/window/sts-harness.h"
 #include "tests/window/sts-scratch.h"
+#include "tests/window/sts-wait-guard.h"
 #include "ui/window/sts-settings.h"
 
 #define SCRIPT "import torch\nx = torch.arange(6).view(2, 3)\n"
@@ -166,9 +167,23 @@ static void test_draft_comes_back(void) {
     sts_draft_flush();
 }
 
+static void look_at_file(gpointer path) { g_assert_true(g_file_test(path, G_FILE_TEST_EXISTS)); }
+
+/* The other tests mean something only if the guard would notice. */
+static void test_guard_notices_a_wait(void) {
+    g_autoptr(StsScratch) scratch = sts_scratch_new();
+    int n_waits = 0;
+    sts_wait_guard_count_in(&n_waits);
+    g_idle_add_once(look_at_file, (gpointer)sts_scratch_write(scratch, "a.py", SCRIPT, -1));
+    STS_WAIT_UNTIL(n_waits > 0);
+    sts_wait_guard_count_in(NULL);
+    g_assert_cmpint(n_waits, ==, 1);
+}
+
 int main(int argc, char **argv) {
     sts_harness_init(&argc, &argv);
     g_test_add_func("/files/draft-comes-back", test_draft_comes_back);
+    g_test_add_func("/files/guard-notices-a-wait", test_guard_notices_a_wait);
     g_test_add_func("/files/edit-and-save", test_edit_and_save);
     g_test_add_func("/files/closing-asks", test_closing_asks);
     g_test_add_func("/files/discard", test_discard);

@@ -149,19 +149,39 @@ void sts_files_cancel_opening(StsFiles *self) {
         sts_files_start_now(self, NULL, "", 0);
 }
 
-void sts_files_open_now(StsFiles *self, const char *path) {
-    sts_files_stop_opening(self);
-    self->opening = g_cancellable_new();
-    sts_files_set_string(&self->opening_path, path);
-    sts_files_set_string(&self->text_given_up, sts_workspace_get_text(self->workspace));
-    if (!sts_path_is_recording(path) && !sts_formats_claims(path)) {
+static void sniff_in_thread(GTask *task, gpointer source, gpointer path,
+                            GCancellable *cancellable) {
+    g_task_return_boolean(task, !sts_path_is_recording(path) && !sts_formats_claims(path));
+}
+
+static void on_sniffed(GObject *source, GAsyncResult *result, gpointer data) {
+    if (g_task_had_error(G_TASK(result)))
+        return;
+    StsFiles *self = data;
+    const char *path = self->opening_path;
+    bool is_script = g_task_propagate_boolean(G_TASK(result), NULL);
+    if (is_script) {
         sts_document_load_async(path, self->opening, on_script_loaded, self);
+        return;
+    }
+    if (!g_str_equal(self->text_given_up, sts_workspace_get_text(self->workspace))) {
+        sts_files_open(self, path); /* typed while a slow disk was read */
         return;
     }
     sts_files_announce_replacing(self);
     g_autoptr(GFile) file = g_file_new_for_path(path);
     sts_workspace_open_recording_async(self->workspace, file, self->opening, on_recording_opened,
                                        self);
+}
+
+void sts_files_open_now(StsFiles *self, const char *path) {
+    sts_files_stop_opening(self);
+    self->opening = g_cancellable_new();
+    sts_files_set_string(&self->opening_path, path);
+    sts_files_set_string(&self->text_given_up, sts_workspace_get_text(self->workspace));
+    g_autoptr(GTask) task = g_task_new(NULL, self->opening, on_sniffed, self);
+    g_task_set_task_data(task, g_strdup(self->opening_path), g_free);
+    g_task_run_in_thread(task, sniff_in_thread);
 }
 
 void sts_files_recover(StsFiles *self, StsRecovered *recovered) {
