@@ -41,14 +41,40 @@ static void open_long(StsHarness *h, const char *path) {
 }
 
 /* Every frame lands far from the one before, on each kind of stop in turn. */
+static void jump(GtkRange *scrubber, int frame) {
+    double n_stops = gtk_adjustment_get_upper(gtk_range_get_adjustment(scrubber));
+    gtk_range_set_value(scrubber, floor(n_stops * frame / N_FRAMES) + g_random_int_range(0, 16));
+}
+
+/* The panes take each step as ever, but the frame is that of a canvas in a window of its own. */
+static void scrub_canvas(StsHarness *h) {
+    GtkRange *scrubber = GTK_RANGE(sts_harness_find(h->window, "scrubber"));
+    StsCanvas *canvas = STS_CANVAS(sts_canvas_new());
+    FrameTimer timer = {0};
+    gtk_widget_hide(GTK_WIDGET(h->window));
+    frame_timer_open(&timer, GTK_WIDGET(canvas), 92);
+    frame_timer_wait(&timer);
+    double times[N_FRAMES];
+    for (int frame = 0; frame < N_FRAMES; frame++) {
+        gint64 before = bench_now();
+        jump(scrubber, frame);
+        StsSubject subject = sts_workspace_get_subject(h->workspace);
+        sts_canvas_set_subject(canvas, &subject);
+        gint64 input_time = bench_now() - before;
+        frame_timer_wait(&timer);
+        times[frame] = (double)(input_time + timer.paint_time) / 1000;
+    }
+    g_print("Scrubbing, with the frame of the canvas");
+    frame_timer_report(times);
+    frame_timer_close(&timer);
+}
+
 static void scrub(StsHarness *h, FrameTimer *timer) {
     GtkRange *scrubber = GTK_RANGE(sts_harness_find(h->window, "scrubber"));
-    int n_stops = (int)gtk_adjustment_get_upper(gtk_range_get_adjustment(scrubber));
     double selecting[N_FRAMES], whole[N_FRAMES];
     for (int frame = 0; frame < N_FRAMES; frame++) {
         double before = main_cpu_ms();
-        gtk_range_set_value(scrubber,
-                            floor((double)n_stops * frame / N_FRAMES) + g_random_int_range(0, 16));
+        jump(scrubber, frame);
         selecting[frame] = main_cpu_ms() - before;
         frame_timer_wait(timer);
         whole[frame] = main_cpu_ms() - before;
@@ -79,6 +105,7 @@ void bench_scrub(void) {
     sts_workspace_select_place(h->workspace, 12, 12);
     g_print("Clicking a line: %.1f ms\n", main_cpu_ms() - before);
     g_signal_handlers_disconnect_by_data(timer.clock, &timer);
+    scrub_canvas(h);
 }
 
 static void set_flag(gpointer flag) { *(bool *)flag = true; }

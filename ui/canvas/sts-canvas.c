@@ -137,7 +137,10 @@ static GskRenderNode *render_layer(StsCanvas *self, const Layer *layer) {
         cairo_destroy(on_image);
         cairo_set_source_surface(cr, image, origin.x, origin.y);
         cairo_paint(cr);
-        cairo_surface_destroy(image);
+        /* Were the image to go first, the node would have to copy it. */
+        static const cairo_user_data_key_t key;
+        cairo_surface_set_user_data(cairo_get_target(cr), &key, image,
+                                    (cairo_destroy_func_t)cairo_surface_destroy);
     }
     cairo_destroy(cr);
     return node;

@@ -6,6 +6,9 @@
 #include "ui/scene/dtypes/sts-value-panels.h"
 #include "ui/scene/sts-figure.h"
 
+/* With no least width, a label is measured with a line for each character, which is slow. */
+#define LINE_CHARS 20
+
 struct _StsCellPane {
     StsPane parent;
     GtkLabel *reason, *cell;
@@ -67,9 +70,9 @@ static void sts_cell_pane_class_init(StsCellPaneClass *class) {
 }
 
 static GtkLabel *add_text(GtkWidget *card) {
-    GtkWidget *label =
-        g_object_new(GTK_TYPE_LABEL, "use-markup", TRUE, "wrap", TRUE, "wrap-mode",
-                     PANGO_WRAP_WORD_CHAR, "max-width-chars", 1, "xalign", 0.0, NULL);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "use-markup", TRUE, "wrap", TRUE, "wrap-mode",
+                                    PANGO_WRAP_WORD_CHAR, "width-chars", LINE_CHARS,
+                                    "max-width-chars", LINE_CHARS, "xalign", 0.0, NULL);
     gtk_box_append(GTK_BOX(card), label);
     return GTK_LABEL(label);
 }

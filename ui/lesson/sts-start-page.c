@@ -10,6 +10,8 @@
 #define DIALOG_HEIGHT 570
 /* What a card asks for, which decides whether two fit side by side. */
 #define CARD_CHARS 30
+/* With no least width, a label is measured with a line for each character, which is slow. */
+#define LEAST_CARD_CHARS 14
 
 static void on_lesson_clicked(GtkWidget *card) {
     GtkWindow *window = GTK_WINDOW(gtk_widget_get_root(card));
@@ -24,8 +26,9 @@ static void on_lesson_clicked(GtkWidget *card) {
 static GtkWidget *new_line(const char *prose, const char *css_class) {
     g_autofree char *markup = sts_prose_line_to_markup(prose);
     return g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign", 0.0, "wrap",
-                        TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "max-width-chars", CARD_CHARS,
-                        "css-classes", (const char *[]){css_class, NULL}, NULL);
+                        TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "width-chars", LEAST_CARD_CHARS,
+                        "max-width-chars", CARD_CHARS, "css-classes",
+                        (const char *[]){css_class, NULL}, NULL);
 }
 
 static GtkWidget *new_card(const StsLesson *lesson, guint number) {
