@@ -57,6 +57,8 @@ worker_exe = executable(
   'trace/sts-join-check.c',
   'trace/sts-join.c',
   'trace/sts-sink.c',
+  'trace/sts-trace-calls.c',
+  'trace/sts-trace-traffic.c',
   'trace/sts-trace.c',
   ranks_sources,
   c_args: '-DSTS_PYTHON_PROGRAM="@0@"'.format(python_program),
