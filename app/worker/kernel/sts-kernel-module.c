@@ -121,8 +121,10 @@ static PyObject *compile(PyObject *module, PyObject *args) {
         pass_on(&report, &g_array_index(complaints, StsComplaint, i));
     if (error != NULL)
         return sts_py_raise(error);
-    if (kernel == NULL)
+    if (kernel == NULL) {
+        g_assert(complaints != NULL);
         return fail_to_compile(&report, &g_array_index(complaints, StsComplaint, 0).span);
+    }
     return PyCapsule_New(g_steal_pointer(&kernel), CAPSULE_NAME, free_capsule);
 }
 
