@@ -69,10 +69,7 @@ static void start_python(const char *program) {
     PyObject *entry = PyUnicode_DecodeFSDefault(folder);
     g_assert_cmpint(PyList_Append(PySys_GetObject("path"), entry), ==, 0);
     Py_DECREF(entry);
-    /* The shells report to modules that the worker provides. */
-    run_python("import sys\n"
-               "quiet = sys.modules['_stridescope_models'] = type(sys)('quiet')\n"
-               "quiet.__getattr__ = lambda name: lambda *args: None\n");
+    run_python("import absent_worker");
 }
 
 int main(int argc, char **argv) {

@@ -38,7 +38,7 @@ static void test_refusals(void) {
     assert_refused(&subject, "figure.gif", (StsExportOptions){0}, ".svg, .pdf or .png");
     assert_refused(&subject, "figure.png", (StsExportOptions){.width = 20}, "not 20");
     assert_refused(&subject, "figure.png", (StsExportOptions){.scale = 1e6}, "Cannot draw");
-    assert_refused(&subject, "no-such-folder/figure.svg", (StsExportOptions){0}, "no-such-folder");
+    assert_refused(&subject, "no-such-folder/figure.svg", (StsExportOptions){0}, "No such file");
     assert_refused(&(StsSubject){script.recording, .step = 99}, "figure.svg", (StsExportOptions){0},
                    "no such step");
 }
