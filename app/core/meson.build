@@ -11,7 +11,13 @@ subdir('trials')
 # What the program and the worker share.
 protocol_lib = static_library(
   'sts-protocol',
-  files('sts-direct-run.c', 'sts-paths.c', 'sts-protocol.c', 'sts-time-bounds.c'),
+  files(
+    'sts-direct-run.c',
+    'sts-gpu-count.c',
+    'sts-paths.c',
+    'sts-protocol.c',
+    'sts-time-bounds.c',
+  ),
   c_args: [
     '-DSTS_PREFIX="@0@"'.format(get_option('prefix')),
     '-DSTS_LIBEXECDIR="@0@"'.format(get_option('libexecdir')),

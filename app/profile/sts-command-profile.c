@@ -13,8 +13,9 @@
 #define NOT_GIVEN G_MININT
 
 static const char *const table_keys[] = {
-    "kernels", "ops",      "shapes",   "lines",  "devices", "profiler_steps", "memory_lines",
-    "alive",   "segments", "findings", "phases", "modules", "memory_roles",   NULL,
+    "kernels",      "ops",     "shapes",    "lines",    "devices", "profiler_steps",
+    "memory_lines", "alive",   "segments",  "findings", "phases",  "modules",
+    "memory_roles", "traffic", "exchanges", NULL,
 };
 static const char *const compared_keys[] = {"ops", "kernels", "memory_lines", "totals", NULL};
 
@@ -41,7 +42,7 @@ static GOptionContext *new_context(Options *self) {
          N_("FILE")},
         {"table", 0, 0, G_OPTION_ARG_STRING, &self->table,
          N_("Only one of kernels, ops, shapes, lines, devices, profiler_steps, phases, modules, "
-            "memory_roles, memory_lines, alive, segments and findings"),
+            "memory_roles, memory_lines, alive, segments, traffic, exchanges and findings"),
          N_("NAME")},
         {"rows", 0, 0, G_OPTION_ARG_INT, &self->max_rows,
          N_("Rows of each table, or 0 for all (10 by default, and all in JSON)"), "N"},
@@ -116,6 +117,9 @@ static const char *find_objection(const Options *self, const StsInput *input) {
          (self->output != NULL && !g_str_has_suffix(self->output, ".csv"))))
         return _("--compare-devices chooses its own devices and makes one table, which can be "
                  "searched, sorted and saved as .csv.");
+    if (input->engine.ranks != NULL && (self->compares_devices || benchmark->steps != NULL))
+        return _("--benchmark and --compare-devices run one process, so they do not go with "
+                 "--ranks.");
     if (self->other != NULL && is_narrowed)
         return _("--compare covers whole files, so it does not go with a range or a rank.");
     if (self->range != NULL && self->profiler_step != NOT_GIVEN)
@@ -204,6 +208,7 @@ static int analyse(StsProfileOutput *output, const Options *options, const StsIn
     sts_output_overview(output, recording, period);
     sts_output_time(output, recording, period);
     sts_output_memory(output, recording, period);
+    sts_output_traffic(output, recording, period);
     sts_output_findings(output, recording);
     if (asks_fit && has_memory)
         sts_output_fit(output, recording, capacity);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "app/profile/sts-profile-output.h"
+#include "engine/explain/devices/sts-traffic-tables.h"
 #include "engine/explain/model/sts-training.h"
 #include "engine/explain/profile/sts-out-of-memory.h"
 #include "engine/explain/sts-facts.h"
@@ -98,6 +99,16 @@ void sts_output_memory(StsProfileOutput *self, const StsRecording *recording, St
         sts_output_report(self, "alive", sts_report_alive(recording, heap, peak));
     if (sts_output_wants(self, "segments"))
         sts_output_report(self, "segments", sts_report_segments(recording, heap, peak));
+}
+
+void sts_output_traffic(StsProfileOutput *self, const StsRecording *recording, StsPeriod period) {
+    /* With one device it would repeat what is above. */
+    if (self->json == NULL && self->only == NULL && !sts_recording_spans_devices(recording))
+        return;
+    if (sts_output_wants(self, "traffic"))
+        sts_output_report(self, "traffic", sts_report_traffic(recording, period.rank));
+    if (sts_output_wants(self, "exchanges"))
+        sts_output_report(self, "exchanges", sts_report_exchanges(recording, period));
 }
 
 static void print_failure(const StsRecording *recording, const StsHeap *heap, const StsFit *fit) {

@@ -26,6 +26,7 @@ void sts_json_add_number(JsonBuilder *json, const char *key, double value);
 void sts_output_overview(StsProfileOutput *self, const StsRecording *recording, StsPeriod period);
 void sts_output_time(StsProfileOutput *self, const StsRecording *recording, StsPeriod period);
 void sts_output_memory(StsProfileOutput *self, const StsRecording *recording, StsPeriod period);
+void sts_output_traffic(StsProfileOutput *self, const StsRecording *recording, StsPeriod period);
 void sts_output_fit(StsProfileOutput *self, const StsRecording *recording, int64_t capacity);
 void sts_output_findings(StsProfileOutput *self, const StsRecording *recording);
 void sts_output_comparison(StsProfileOutput *self, const StsRecording *before,

@@ -1,10 +1,14 @@
+#include "app/worker/sts-python.h"
+
 #include "app/worker/sts-devices.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "app/core/sts-gpu-count.h"
 #include "app/worker/gpu/sts-cuda-loader.h"
+#include "app/worker/ranks/sts-rank.h"
 #include "app/worker/trace/sts-clock.h"
 #include "app/worker/trace/sts-trace.h"
 #include "engine/cpu/sts-cpu.h"
@@ -14,6 +18,8 @@ static pid_t owner; /* the process that has started CUDA, if one has */
 
 /* Not through Python, since it comes from the middle of an op. */
 static void announce_stand_in(void) {
+    if (sts_rank.number > 0)
+        return;
     sts_clock_pause();
     (void)fprintf(stderr, "stridescope: %s\n",
                   _("The script’s “cuda” is a simulated GPU. It keeps a GPU’s rules and counts "
@@ -50,15 +56,6 @@ static char *explain_absence(void) {
     return g_strjoin(" ", cause, advice, NULL);
 }
 
-/* A line of its own, "# stridescope: gpus=2", lets a script say how many it is written for. */
-static int read_gpus_comment(const char *text) {
-    static const char mark[] = "# stridescope: gpus=";
-    for (const char *at = text; at != NULL && (at = strstr(at, mark)) != NULL; at++)
-        if (at == text || at[-1] == '\n')
-            return (int)CLAMP(g_ascii_strtoll(at + strlen(mark), NULL, 10), 0, G_MAXINT);
-    return 0;
-}
-
 char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool is_recorded) {
     static const StsGpuRole roles[] = {[STS_RUN_ON_CPU] = STS_GPUS_STAND_IN,
                                        [STS_RUN_ON_META] = STS_GPUS_AVAILABLE,
@@ -68,8 +65,7 @@ char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool i
     int64_t usual_capacity = shapes_only ? STS_CACHE_MAX_BYTES : STS_DEFAULT_GPU_MEMORY;
     sts_device_set_shapes_only(shapes_only);
     sts_backend_register(STS_DEVICE_CUDA, sts_cpu_backend());
-    int n_asked = MAX(options->n_gpus, read_gpus_comment(options->text));
-    for (int i = 0; i < CLAMP(MAX(n_asked, options->n_ranks), 1, STS_MAX_SIMULATED_GPUS); i++)
+    for (int i = sts_count_simulated_gpus(options); i > 0; i--)
         sts_gpus_add_simulated(options->gpu_memory > 0 ? options->gpu_memory : usual_capacity);
     sts_gpus_set_role(roles[options->device], announce_stand_in);
     if (roles[options->device] == STS_GPUS_DEFAULT)
@@ -81,8 +77,8 @@ char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool i
     if (is_confined)
         return NULL;
     /* Whoever sizes the simulated GPUs means to use them. */
-    if (options->device == STS_RUN_ON_CPU && n_asked <= 1 && options->gpu_memory == 0 &&
-        !options->is_compared)
+    if (options->device == STS_RUN_ON_CPU && sts_count_asked_gpus(options) == 1 &&
+        options->gpu_memory == 0 && !options->is_compared)
         sts_gpus_set_finder(replace_stand_ins);
     return options->device != STS_RUN_ON_CUDA || start_cuda() ? NULL : explain_absence();
 }

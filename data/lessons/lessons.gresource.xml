@@ -25,6 +25,7 @@
     <file>22-reading-errors.py</file>
     <file>23-sparse.py</file>
     <file>24-quantization.py</file>
+    <file>25-several-gpus.py</file>
     <file>26-own-kernel.py</file>
   </gresource>
   <gresource prefix="/app/stridescope/Stridescope/examples">

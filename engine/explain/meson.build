@@ -3,6 +3,7 @@ subdir('aliasing')
 subdir('provenance')
 subdir('compare')
 subdir('compounds')
+subdir('devices')
 subdir('diagnose')
 subdir('dtypes')
 subdir('model')
@@ -33,6 +34,7 @@ explain_lib = static_library(
   provenance_sources,
   explain_compare_sources,
   explain_compounds_sources,
+  explain_devices_sources,
   explain_dtypes_sources,
   explain_model_sources,
   profile_analysis_sources,

@@ -293,6 +293,24 @@ static void test_palette(void) {
     assert_script(ui, CUBE "y = x.sum(dim=(0, 2), keepdim=True)\n");
 }
 
+#define TWO_GPUS CUBE "# stridescope: gpus=2\n"
+
+static void test_second_gpu(void) {
+    g_autoptr(StsHarness) ui = sts_harness_new(TWO_GPUS);
+    sts_harness_press("ctrl+k");
+    fill_in(ui, "search", "zeros_like");
+    GtkDropDown *devices = GTK_DROP_DOWN(wait_for(ui, "device"));
+    gtk_drop_down_set_selected(devices,
+                               g_list_model_get_n_items(gtk_drop_down_get_model(devices)) - 1);
+    g_assert_cmpstr(get_label(ui, "code"), ==, "y = torch.zeros_like(x, device=\"cuda:1\")");
+    g_assert_cmpstr(get_label(ui, "message"), ==, "");
+    click(ui, "accept");
+    click(ui, "add-tensor");
+    adw_combo_row_set_selected(ADW_COMBO_ROW(wait_for(ui, "device")), 3);
+    g_assert_nonnull(strstr(get_label(ui, "code"), "device=\"cuda:1\""));
+    g_assert_cmpstr(get_label(ui, "message"), ==, "");
+}
+
 static void test_sizes_and_strides(void) {
     g_autoptr(StsHarness) ui = sts_harness_new(CUBE);
     click(ui, "edit_sizes");
@@ -363,6 +381,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/builder/file", test_file);
     g_test_add_func("/builder/every-form", test_every_form);
     g_test_add_func("/builder/palette", test_palette);
+    g_test_add_func("/builder/second-gpu", test_second_gpu);
     g_test_add_func("/builder/sizes-and-strides", test_sizes_and_strides);
     g_test_add_func("/builder/cell", test_cell);
     g_test_add_func("/builder/narrow", test_narrow);

@@ -9,7 +9,7 @@ c_tests += [
     'name': 'profile-page',
     'sources': files('synthetic.c', 'test-profile-page.c'),
     'dependencies': [harness_dep],
-    'depends': [worker_exe, schemas],
+    'depends': [worker_exe, schemas, mpi_targets],
     'display': true,
     'timeout': 300,
   },

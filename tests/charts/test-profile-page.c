@@ -1,5 +1,6 @@
 /* The Profile page in the real window. */
 #include "engine/formats/sts-chrome-writer.h"
+#include "engine/record/sts-collectives.h"
 #include "tests/charts/synthetic.h"
 #include "tests/window/sts-harness.h"
 #include "tests/window/sts-scratch.h"
@@ -137,6 +138,30 @@ static void test_out_of_memory(void) {
     STS_WAIT_UNTIL(sts_harness_find_text(h->window, "Run to record time and memory") == NULL);
 }
 
+static void test_ranks(void) {
+    if (g_strcmp0(g_getenv("STS_HAS_MPI"), "") == 0) {
+        g_test_skip("built without MPI");
+        return;
+    }
+    g_autoptr(StsHarness) h = sts_harness_new("");
+    gtk_widget_activate_action(GTK_WIDGET(h->window), "win.ranks", "i", 2);
+    sts_workspace_apply(h->workspace,
+                        "import torch, torch.distributed as dist\n"
+                        "x = torch.ones(250, device='cuda')\n"
+                        "dist.init_process_group()\n"
+                        "dist.all_reduce(x)\n",
+                        0);
+    wait_for_text(h, "needs its other ranks");
+    sts_harness_shoot(h, "ranks-live");
+    sts_harness_press("alt+3");
+    sts_harness_press("ctrl+Return");
+    STS_WAIT_UNTIL(sts_recording_get_n_peers(sts_workspace_get_recording(h->workspace)) > 0);
+    wait_for_charts(h);
+    choose_table(h, "Memory and traffic by device");
+    STS_WAIT_UNTIL(table_has(h, "1,\"cuda:0 (simulated)\",1024,2097152,,,,1000"));
+    sts_harness_shoot(h, "profile-ranks");
+}
+
 static void navigate(StsHarness *h, GtkWidget *area) {
     const StsChartView *view = sts_profile_model_get_view(get_model(h));
     double all = view->end - view->start;
@@ -198,6 +223,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/profile-page/script", test_script);
     g_test_add_func("/profile-page/benchmark", test_benchmark);
     g_test_add_func("/profile-page/out-of-memory", test_out_of_memory);
+    g_test_add_func("/profile-page/ranks", test_ranks);
     g_test_add_func("/profile-page/trace", test_trace);
     return g_test_run();
 }

@@ -90,7 +90,7 @@ static void test_image(void) {
                       ".contiguous(memory_format=torch.channels_last)  # N C H W");
     spec->fill = STS_FILL_ZEROS;
     spec->dtype = STS_UINT8;
-    spec->device = STS_DEVICE_META;
+    spec->device = STS_META;
     sts_tensor_spec_remove_axis(spec, 0);
     sts_tensor_spec_move_axis(spec, 0, 2);
     assert_code(spec, "img = torch.zeros(4, 5, 3, dtype=torch.uint8, device=\"meta\")  # H W C");

@@ -4,6 +4,7 @@ foreach name, sources : {
   'flow': files('scene-faults.c', 'test-flow.c'),
   'model-views': files('scene-faults.c', 'test-model-views.c'),
   'compound-views': files('scene-faults.c', 'test-compound-views.c'),
+  'devices-view': files('scene-faults.c', 'test-devices-view.c'),
   'evidence': files('scene-faults.c', 'test-evidence.c'),
   'viewer': files('test-viewer.c'),
   'export': files('test-export.c'),
@@ -12,7 +13,7 @@ foreach name, sources : {
     'name': name,
     'sources': sources,
     'dependencies': [scene_dep, script_fixture_dep],
-    'depends': [worker_exe, translations],
+    'depends': [worker_exe, translations, mpi_targets],
   }
 endforeach
 

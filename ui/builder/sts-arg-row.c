@@ -4,6 +4,7 @@
 
 #include "app/core/edit/sts-patch.h"
 #include "ui/builder/sts-controls.h"
+#include "ui/builder/sts-device-choices.h"
 #include "ui/builder/sts-order-bar.h"
 #include "ui/builder/sts-subscript-editor.h"
 
@@ -153,7 +154,8 @@ static void on_picked(GtkDropDown *control, GParamSpec *property, Arg *self) {
 }
 
 /* Returns: (nullable): the choice at @index, or NULL past the last. */
-static const char *get_choice(const StsParam *param, int index) {
+static const char *get_choice(const Arg *self, int index) {
+    const StsParam *param = self->param;
     if (param->choices != NULL)
         return param->choices[index];
     switch (param->type) {
@@ -162,7 +164,9 @@ static const char *get_choice(const StsParam *param, int index) {
     case STS_PARAM_FORMAT:
         return index < STS_N_FORMATS ? sts_memory_format_name(index) : NULL;
     case STS_PARAM_DEVICE:
-        return index <= STS_DEVICE_META ? sts_device_type_name(index) : NULL;
+        return index < sts_device_choices_count(self->context->n_gpus)
+                   ? g_intern_string(sts_device_name(sts_device_choices_get(index)).text)
+                   : NULL;
     default:
         return NULL;
     }
@@ -177,8 +181,8 @@ static GtkWidget *make_drop_down(Arg *self) {
         g_ptr_array_add(self->choices, g_strdup(""));
     }
     bool is_constant = param->type != STS_PARAM_STRING && param->type != STS_PARAM_DEVICE;
-    for (int i = 0; get_choice(param, i) != NULL; i++) {
-        const char *choice = get_choice(param, i);
+    for (int i = 0; get_choice(self, i) != NULL; i++) {
+        const char *choice = get_choice(self, i);
         gtk_string_list_append(labels, choice);
         g_ptr_array_add(self->choices, is_constant ? g_strconcat("torch.", choice, NULL)
                                                    : sts_format_string(choice));

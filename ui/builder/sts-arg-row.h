@@ -12,6 +12,7 @@ typedef struct {
     const StsScope *scope;
     const StsTensorRecord *subject; /* (nullable): the tensor whose axes are offered */
     const StsAxis *axes;
+    int n_gpus;
     void (*changed)(void *user_data);
     /* Another tensor of the scope was chosen as the first argument. The spec is unchanged. */
     void (*subject_chosen)(void *user_data, int position);

@@ -3,12 +3,14 @@
 #include <glib/gi18n-lib.h>
 
 #include "app/core/edit/sts-edit-kernel.h"
+#include "app/core/sts-gpu-count.h"
 #include "ui/builder/sts-builder-resources.h"
 #include "ui/builder/sts-cell-popover.h"
 #include "ui/builder/sts-op-sheet.h"
 #include "ui/builder/sts-stride-sheet.h"
 #include "ui/builder/sts-tensor-sheet.h"
 #include "ui/panes/sts-pane.h"
+#include "ui/sts-workspace-private.h"
 
 struct _StsBuilder {
     AdwBin parent_instance;
@@ -23,7 +25,7 @@ G_DEFINE_FINAL_TYPE(StsBuilder, sts_builder, ADW_TYPE_BIN)
 
 static guint refused_signal;
 
-typedef StsSheet *(*SheetMaker)(const StsScript *script, int tensor, GError **error);
+typedef StsSheet *(*SheetMaker)(const StsScript *script, int tensor, int n_gpus, GError **error);
 
 static StsScript *read_script(StsBuilder *self) {
     StsWorkspace *workspace = self->workspace;
@@ -70,7 +72,8 @@ static void on_sheet_closed(StsBuilder *self) {
 static void open_sheet(StsBuilder *self, SheetMaker make, int tensor) {
     g_autoptr(GError) error = NULL;
     g_autoptr(StsScript) script = read_script(self);
-    self->sheet = make(script, tensor, &error);
+    StsRunOptions options = sts_workspace_get_run_options(self->workspace);
+    self->sheet = make(script, tensor, sts_count_simulated_gpus(&options), &error);
     if (self->sheet == NULL) {
         refuse(self, error->message);
         return;
@@ -117,9 +120,14 @@ void sts_builder_edit_sizes(StsBuilder *self, int tensor) {
         open_sheet(self, sts_tensor_sheet_new, tensor);
 }
 
+static StsSheet *make_stride_sheet(const StsScript *script, int tensor, int n_gpus,
+                                   GError **error) {
+    return sts_stride_sheet_new(script, tensor, error);
+}
+
 void sts_builder_edit_strides(StsBuilder *self, int tensor) {
     if (may_edit(self, true))
-        open_sheet(self, sts_stride_sheet_new, tensor);
+        open_sheet(self, make_stride_sheet, tensor);
 }
 
 gboolean sts_builder_can_edit_sizes(StsBuilder *self, int tensor) {

@@ -209,7 +209,7 @@ static void sts_op_sheet_init(StsOpSheet *self) {
     sts_sheet_set_titles(STS_SHEET(self), _("Add Operation"), _("Insert"));
 }
 
-StsSheet *sts_op_sheet_new(const StsScript *script, int tensor, GError **error) {
+StsSheet *sts_op_sheet_new(const StsScript *script, int tensor, int n_gpus, GError **error) {
     StsScope *scope = sts_scope_new(script, tensor, error);
     if (scope == NULL)
         return NULL;
@@ -217,6 +217,7 @@ StsSheet *sts_op_sheet_new(const StsScript *script, int tensor, GError **error) 
     self->scope = scope;
     self->lineage = tensor >= 0 ? sts_lineage_new(script->recording) : NULL;
     self->context = (StsArgContext){.scope = scope,
+                                    .n_gpus = n_gpus,
                                     .changed = on_argument_changed,
                                     .subject_chosen = on_subject_chosen,
                                     .user_data = self};

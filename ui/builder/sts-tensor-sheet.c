@@ -5,6 +5,7 @@
 
 #include "ui/builder/sts-axis-list.h"
 #include "ui/builder/sts-controls.h"
+#include "ui/builder/sts-device-choices.h"
 #include "ui/builder/sts-tensor-preview.h"
 #include "ui/panes/sts-pane.h"
 #include "ui/panes/sts-text-view.h"
@@ -18,6 +19,7 @@ struct _StsTensorSheet {
     GError *values_error; /* of the text in `values`, which the spec then does not hold */
     bool is_showing;
     GtkFileChooserNative *chooser;
+    int n_gpus;
     GCancellable *measuring; /* (nullable): the file that was chosen */
 
     GtkWidget *form, *name_box, *kind_box, *values_box, *file_box, *options, *axes_only_note;
@@ -115,7 +117,7 @@ static void on_option_chosen(StsTensorSheet *self) {
     if (self->is_showing)
         return;
     self->spec->dtype = adw_combo_row_get_selected(self->dtype);
-    self->spec->device = adw_combo_row_get_selected(self->device);
+    self->spec->device = sts_device_choices_get((int)adw_combo_row_get_selected(self->device));
     refresh(self, self->spec->values == NULL && self->values_error == NULL);
 }
 
@@ -307,12 +309,13 @@ static void show_options(StsTensorSheet *self) {
     g_autoptr(GtkStringList) devices = gtk_string_list_new(NULL);
     for (StsDtype dtype = 0; dtype < STS_N_DTYPES; dtype++)
         gtk_string_list_append(dtypes, sts_dtype_name(dtype));
-    for (StsDeviceType type = 0; type <= MAX(STS_DEVICE_META, spec->device); type++)
-        gtk_string_list_append(devices, sts_device_type_name(type));
+    int chosen = sts_device_choices_find(spec->device);
+    for (int i = 0; i < MAX(sts_device_choices_count(self->n_gpus), chosen + 1); i++)
+        gtk_string_list_append(devices, sts_device_name(sts_device_choices_get(i)).text);
     adw_combo_row_set_model(self->dtype, G_LIST_MODEL(dtypes));
     adw_combo_row_set_selected(self->dtype, spec->dtype);
     adw_combo_row_set_model(self->device, G_LIST_MODEL(devices));
-    adw_combo_row_set_selected(self->device, spec->device);
+    adw_combo_row_set_selected(self->device, chosen);
 }
 
 static void show_spec(StsTensorSheet *self) {
@@ -330,7 +333,7 @@ static void show_spec(StsTensorSheet *self) {
     refresh(self, true);
 }
 
-StsSheet *sts_tensor_sheet_new(const StsScript *script, int tensor, GError **error) {
+StsSheet *sts_tensor_sheet_new(const StsScript *script, int tensor, int n_gpus, GError **error) {
     g_autofree char *name = sts_edit_suggest_name(script, NULL);
     StsTensorSpec *spec = tensor >= 0 ? sts_edit_read_tensor(script, tensor, error)
                                       : sts_tensor_spec_new(name, 2, (int64_t[]){2, 3});
@@ -341,6 +344,7 @@ StsSheet *sts_tensor_sheet_new(const StsScript *script, int tensor, GError **err
     StsTensorSheet *self = g_object_new(STS_TYPE_TENSOR_SHEET, NULL);
     self->spec = spec;
     self->tensor = tensor;
+    self->n_gpus = n_gpus;
     show_spec(self);
     g_autofree char *title = tensor < 0           ? g_strdup(_("New Tensor"))
                              : spec->name == NULL ? g_strdup(_("Edit Tensor"))

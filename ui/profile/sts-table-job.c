@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "engine/explain/devices/sts-traffic-tables.h"
 #include "engine/explain/profile/sts-profile-compare.h"
 #include "engine/explain/profile/sts-time-tables.h"
 
@@ -14,6 +15,8 @@ const char *sts_table_kind_get_title(StsTableKind kind) {
         N_("Profiler steps"),
         N_("Time by phase"),
         N_("Modules"),
+        N_("Exchanges between devices"),
+        N_("Memory and traffic by device"),
         N_("Live allocations"),
         N_("Memory by purpose"),
         N_("Memory by line"),
@@ -47,6 +50,10 @@ bool sts_table_request_is_possible(const StsTableRequest *self) {
         return self->data->has_phases;
     if (kind == STS_TABLE_MODULES)
         return sts_recording_get_n_modules(self->data->recording) > 0;
+    if (kind == STS_TABLE_EXCHANGES && self->data->kinds == 0)
+        return false;
+    if (kind == STS_TABLE_EXCHANGES || kind == STS_TABLE_TRAFFIC)
+        return sts_recording_spans_devices(self->data->recording);
     if (kind == STS_TABLE_MEMORY_ROLES)
         return self->heap >= 0 && self->data->heaps[self->heap].roles != NULL;
     if (needed_kinds[kind] != 0)
@@ -93,6 +100,10 @@ static StsReport *make_report(const StsTableRequest *request) {
         return sts_report_by_phase(recording, request->period);
     case STS_TABLE_MODULES:
         return sts_report_by_module(recording, request->period, request->heap);
+    case STS_TABLE_EXCHANGES:
+        return sts_report_exchanges(recording, request->period);
+    case STS_TABLE_TRAFFIC:
+        return sts_report_traffic(recording, -1);
     case STS_TABLE_MEMORY_ROLES:
         return sts_report_memory_by_role(recording, request->heap, request->moment);
     case STS_TABLE_ALIVE:

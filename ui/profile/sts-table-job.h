@@ -14,6 +14,9 @@ typedef enum {
     STS_TABLE_PROFILER_STEPS,
     STS_TABLE_PHASES,
     STS_TABLE_MODULES,
+    STS_TABLE_EXCHANGES,
+    /* This is of the whole recording. */
+    STS_TABLE_TRAFFIC,
     /* These are of one moment. */
     STS_TABLE_ALIVE,
     STS_TABLE_MEMORY_ROLES,
@@ -28,7 +31,7 @@ typedef enum {
     STS_N_TABLES,
 } StsTableKind;
 
-static inline bool sts_table_is_of_period(StsTableKind kind) { return kind < STS_TABLE_ALIVE; }
+static inline bool sts_table_is_of_period(StsTableKind kind) { return kind < STS_TABLE_TRAFFIC; }
 static inline bool sts_table_is_of_moment(StsTableKind kind) {
     return kind >= STS_TABLE_ALIVE && kind < STS_TABLE_CHANGED_TOTALS;
 }

@@ -146,11 +146,11 @@ static void on_map_clicked(StsTablesPane *self, int count, double x, double y) {
 /* Working tables out */
 
 static void show_scope(StsTablesPane *self, const StsTableRequest *request) {
-    bool has_range = request->period.end != STS_MAX_TIME_NS;
+    bool has_range = request->period.end != STS_MAX_TIME_NS && request->kind != STS_TABLE_TRAFFIC;
     bool has_cursor = !isnan(sts_profile_model_get_focus(self->model)->cursor);
     if (sts_table_is_of_moment(request->kind))
         gtk_label_set_text(self->scope, has_cursor ? _("At the cursor") : _("At the peak"));
-    else if (!sts_table_is_of_period(request->kind))
+    else if (request->kind >= STS_TABLE_CHANGED_TOTALS)
         gtk_label_set_text(self->scope, _("From the other recording to this one"));
     else if (has_range)
         sts_label_printf(

@@ -2,6 +2,7 @@ subdir('aliasing')
 subdir('compare')
 subdir('compounds')
 subdir('debug')
+subdir('devices')
 subdir('dtypes')
 subdir('flow')
 subdir('model')
@@ -59,6 +60,7 @@ scene_lib = static_library(
   scene_compare_sources,
   scene_compounds_sources,
   scene_debug_sources,
+  scene_devices_sources,
   scene_dtypes_sources,
   flow_sources,
   scene_model_sources,

@@ -10,6 +10,7 @@
 #include "ui/scene/aliasing/sts-alias-view.h"
 #include "ui/scene/compare/sts-compare-view.h"
 #include "ui/scene/compounds/sts-compound-views.h"
+#include "ui/scene/devices/sts-devices-view.h"
 #include "ui/scene/dtypes/sts-dtype-view.h"
 #include "ui/scene/flow/sts-flow-view.h"
 #include "ui/scene/model/sts-model-views.h"
@@ -31,6 +32,7 @@ static const StsViewKind *const kinds[STS_N_VIEWS] = {
     [STS_VIEW_LAYOUT] = &sts_merge_view,        [STS_VIEW_FIELD] = &sts_field_view,
     [STS_VIEW_LAYER] = &sts_layer_view,         [STS_VIEW_GRAPH] = &sts_graph_view,
     [STS_VIEW_MODEL] = &sts_model_view,         [STS_VIEW_THREADS] = &sts_threads_view,
+    [STS_VIEW_DEVICES] = &sts_devices_view,
 };
 
 const StsViewKind *sts_view_get_kind(StsView view) { return kinds[view]; }

@@ -149,7 +149,8 @@ StsTensorSpec *sts_edit_read_tensor(const StsScript *script, int tensor, GError 
     const StsTensorRecord *record = sts_recording_get_tensor(script->recording, tensor);
     g_autoptr(StsTensorSpec) spec = sts_tensor_spec_new(record->name, record->rank, record->shape);
     spec->dtype = record->dtype;
-    spec->device = record->device.type;
+    spec->device =
+        (StsDevice){record->device.type, record->device.index > 0 ? record->device.index : -1};
     const StsStep *step = sts_find_maker(script, tensor);
     int line = step != NULL ? sts_script_find_line(script, &step->span) : -1;
     spec->is_axes_only = line < 0 || spec->name == NULL || !read_whole(spec, script, tensor, line);

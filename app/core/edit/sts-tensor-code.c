@@ -28,8 +28,8 @@ static char *format_options(const StsTensorSpec *spec, StsDtype dtype, StsDtype 
     GString *options = g_string_new(NULL);
     if (dtype != implied || spec->spells_dtype)
         g_string_append_printf(options, ", dtype=torch.%s", sts_dtype_name(dtype));
-    if (spec->device != STS_DEVICE_CPU && spec->fill != STS_FILL_FILE)
-        g_string_append_printf(options, ", device=\"%s\"", sts_device_type_name(spec->device));
+    if (spec->device.type != STS_DEVICE_CPU && spec->fill != STS_FILL_FILE)
+        g_string_append_printf(options, ", device=\"%s\"", sts_device_name(spec->device).text);
     return g_string_free(options, FALSE);
 }
 
@@ -137,8 +137,8 @@ static gboolean write_file(Chain *self, GError **error) {
     g_autofree char *options = format_options(spec, spec->dtype, STS_N_DTYPES);
     add_link(self, "torch.from_file(%s, size=%lld%s)", path, STS_LL(self->count), options);
     add_view(self);
-    if (spec->device != STS_DEVICE_CPU)
-        add_link(self, ".to(\"%s\")", sts_device_type_name(spec->device));
+    if (spec->device.type != STS_DEVICE_CPU)
+        add_link(self, ".to(\"%s\")", sts_device_name(spec->device).text);
     return TRUE;
 }
 

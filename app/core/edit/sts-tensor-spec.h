@@ -32,7 +32,7 @@ typedef struct {
     int order[STS_MAX_RANK]; /* the axes as they lie in memory, outermost first */
     StsDtype dtype;
     bool spells_dtype; /* even where it is the one that PyTorch would pick */
-    StsDeviceType device;
+    StsDevice device;  /* the first GPU has no index */
     GPtrArray *values; /* texts in row-major order; NULL until some are given */
     /* The values before one axis was last resized, since typing 12 passes through 1. */
     GPtrArray *uncut_values; /* (nullable) */

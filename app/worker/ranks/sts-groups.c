@@ -3,6 +3,8 @@
 #include <glib/gi18n-lib.h>
 
 #include "app/worker/ranks/sts-libraries.h"
+#include "app/worker/trace/sts-clock.h"
+#include "app/worker/trace/sts-trace.h"
 #include "engine/tensor/device/sts-gpus.h"
 
 static StsGroup *groups[STS_MAX_GROUPS];
@@ -104,8 +106,12 @@ static gboolean connect_members(StsGroup *self, GError **error) {
     const StsMpiTable *mpi = joined != NULL ? joined : sts_libraries_get_mpi(NULL);
     if (mpi == NULL || *sts_rank.board->host_failure != '\0')
         return (self->prefers_nccl && can_use_nccl()) || sts_groups_get_mpi(error) != NULL;
+    int64_t start = sts_clock_now();
     if (joined == NULL && !sts_libraries_check("MPI", mpi->join(), error))
         return FALSE;
+    /* It takes long enough to leave a puzzling gap on the timeline. */
+    if (joined == NULL)
+        sts_trace_add_exchange("MPI_Init", 0, start);
     joined = mpi;
     if (!sts_libraries_check("MPI", mpi->open_group(self->ranks, self->size, self->id, &self->mpi),
                              error))

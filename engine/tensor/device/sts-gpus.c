@@ -99,9 +99,9 @@ StsGpuDevice *sts_gpus_open(int index, GError **error) {
     if (index >= n_gpus) {
         sts_fail(error, STS_ERROR_DEVICE,
                  ngettext("there is no cuda:%d, since this run has %d GPU, numbered from 0; ask "
-                          "for more, as with --gpus %d",
+                          "for more with --gpus %d or in the window’s device menu",
                           "there is no cuda:%d, since this run has %d GPUs, numbered from 0; ask "
-                          "for more, as with --gpus %d",
+                          "for more with --gpus %d or in the window’s device menu",
                           n_gpus),
                  index, n_gpus, index + 1);
         return NULL;

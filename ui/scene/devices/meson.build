@@ -1,0 +1,5 @@
+scene_devices_sources = files(
+  'sts-devices-view.c',
+  'sts-exchange-drawing.c',
+  'sts-placement-drawing.c',
+)
