@@ -1,4 +1,5 @@
 /* A script's own kernel from the command line: compiled, checked and, when emulated, run. */
+#include "app/core/benchmark/sts-benchmark.h"
 #include "app/core/edit/sts-edit-kernel.h"
 #include "app/worker/kernel/sts-nvrtc.h"
 #include "engine/record/sts-remarks.h"
@@ -51,6 +52,9 @@ static const StsCommandCase plain_cases[] = {
      WITHOUT_NVRTC RUN, 0, "100.0 tensor(..., *size=(2,))\n", "*"},
     {"/kernel/missing-values-are-no-bug", FILL "k(args=[x, 1])\nx.sum().item()",
      WITHOUT_NVRTC CHECK, 2, "a.py:9:1: note: Only a real GPU runs the kernel k*line 8*"},
+    {"/kernel/skipped-launch-has-no-time", FILL "k(args=[x, 1])",
+     WITHOUT_NVRTC "sts profile --benchmark line:8 a.py", 2, NULL,
+     "*Only a real GPU*nothing to time*"},
     {"/kernel/warns/grid-rounded-down", FILL "k((100 // 32, 1, 1), (32, 1, 1), [x, 100])",
      WITHOUT_NVRTC CHECK, 0, "a.py:8:1: warning: 4 elements get no thread [kernel-grid]*"},
     {"/kernel/warns/strides-unknown",
@@ -222,6 +226,36 @@ static void test_built_kernel_copies(void) {
         &(StsCommandCase){NULL, checked, EMULATED "sts run a.py", 0, "(20, 5, 1) True\n", "*"});
 }
 
+static void keep_result(GObject *source, GAsyncResult *result, void *kept) {
+    *(GAsyncResult **)kept = g_object_ref(result);
+}
+
+/* As in the window, where the step is chosen in a live run. */
+static void test_benchmark_after_live_run(void) {
+    if (!can_emulate())
+        return;
+    g_setenv("STS_CUDA_MODULE", g_getenv("STS_EMULATED_MODULE"), TRUE);
+    StsRunOptions options =
+        sts_test_options("k = " COMPILE "('__global__ void k(float* x) { *x += 1; }', 'k')\n"
+                         "k(args=[torch.ones(1, device='cuda')])");
+    g_autoptr(StsRecording) live = sts_test_run(&options, STS_ENDING_FINISHED, NULL);
+    g_assert_cmpstr(sts_recording_get_step(live, 1)->op, ==, "launch_skipped");
+    options.device = STS_RUN_ON_CUDA;
+    options.mode = STS_RUN_FREE;
+    g_autoptr(GAsyncResult) result = NULL;
+    sts_benchmark_run_async(
+        live,
+        &(StsBenchmarkRequest){.first_step = 1, .last_step = 1, .repeats = 2, .options = &options},
+        NULL, keep_result, &result);
+    while (result == NULL)
+        g_main_context_iteration(NULL, TRUE);
+    g_autoptr(GError) error = NULL;
+    g_autofree StsBenchmark *benchmark = sts_benchmark_run_finish(result, &error);
+    g_assert_no_error(error);
+    g_assert_cmpint(benchmark->points[0].repeats, ==, 2);
+    g_setenv("STS_CUDA_MODULE", "", TRUE);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     sts_test_add_commands(plain_cases, G_N_ELEMENTS(plain_cases));
@@ -233,5 +267,6 @@ int main(int argc, char **argv) {
         g_test_add_data_func(places[i].path, GSIZE_TO_POINTER(i), test_place);
     g_test_add_func("/kernel/builder/compiles", test_built_kernels_compile);
     g_test_add_func("/kernel/builder/copies", test_built_kernel_copies);
+    g_test_add_func("/kernel/emulated/benchmark", test_benchmark_after_live_run);
     return g_test_run();
 }

@@ -4,6 +4,7 @@
 
 #include "app/core/benchmark/sts-run-series.h"
 #include "engine/explain/profile/sts-events.h"
+#include "engine/record/sts-launch-steps.h"
 #include "engine/record/sts-repeats.h"
 
 #define DEFAULT_WARM_UPS 3
@@ -42,14 +43,21 @@ static void free_job(void *data) {
     g_free(job);
 }
 
+static bool is_skipped(const StsStep *step) { return g_str_equal(step->op, STS_OP_LAUNCH_SKIPPED); }
+
+/* The launch that a live run skipped is the one that a run on a GPU makes. */
+static const char *name_op(const StsStep *step) {
+    return is_skipped(step) ? STS_OP_LAUNCH : step->op;
+}
+
 static bool is_alike(const StsStep *step, const StepName *name) {
     return step->span.file == name->file && step->span.line == name->line &&
-           g_str_equal(step->op, name->op);
+           g_str_equal(name_op(step), name->op);
 }
 
 static StepName name_step(const StsRecording *recording, int number) {
     const StsStep *step = sts_recording_get_step(recording, number);
-    StepName name = {step->span.file, step->span.line, 0, step->op};
+    StepName name = {step->span.file, step->span.line, 0, name_op(step)};
     for (int i = 0; i < number; i++)
         name.occurrence += is_alike(sts_recording_get_step(recording, i), &name);
     return name;
@@ -94,6 +102,13 @@ static bool read_times(const Job *job, const StsRecording *run, StsBenchmarkPoin
     sts_benchmark_point_summarize(point, passes, n_passes);
     add_up_work(job, run, point);
     return true;
+}
+
+static bool skips_launch(const Job *job, const StsRecording *run) {
+    for (int step = job->first_step; step <= job->last_step; step++)
+        if (is_skipped(sts_recording_get_step(run, step)))
+            return true;
+    return false;
 }
 
 static void note_failure(const StsRecording *run, StsBenchmarkPoint *point) {
@@ -155,7 +170,11 @@ static bool read_run(Job *job, const StsRecording *run) {
         return job->is_searching = job->has_searched = true;
     StsBenchmarkPoint *point = &job->result->points[job->result->n_points];
     point->size = job->request.sizes[job->result->n_points++];
-    if (!is_in_place || !read_times(job, run, point))
+    if (is_in_place && skips_launch(job, run))
+        g_strlcpy(point->error,
+                  _("Only a real GPU runs the script’s own kernel, so there is nothing to time."),
+                  sizeof point->error);
+    else if (!is_in_place || !read_times(job, run, point))
         note_failure(run, point);
     job->is_searching = job->has_searched = false;
     return false;
