@@ -5,6 +5,7 @@
 #include <linux/landlock.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -149,14 +150,24 @@ static void add_file_rules(Filter *self, bool has_landlock) {
         allow_if(self, SCMP_SYS(ioctl), 1, ioctl_commands[i]);
 }
 
+/* All but SIGCONT, which discards the SIGSTOP that is on its way to a run at rest. A rule compares
+ * an argument once, so there is one for each bit in which the signal at @position can differ. */
+static void allow_own_signals(Filter *self, int call, unsigned position) {
+    for (uint64_t bit = 1; bit < NSIG && self->status == 0; bit <<= 1)
+        self->status =
+            seccomp_rule_add(self->context, SCMP_ACT_ALLOW, call, 2,
+                             SCMP_A0(SCMP_CMP_MASKED_EQ, LOW_WORD, (uint64_t)getpid()),
+                             SCMP_CMP(position, SCMP_CMP_MASKED_EQ, bit, bit & ~(uint64_t)SIGCONT));
+}
+
 static void add_process_rules(Filter *self) {
     add_rules(self, SCMP_ACT_KILL_PROCESS, fatal, G_N_ELEMENTS(fatal));
     add_rule_if(self, SCMP_ACT_ALLOW, SCMP_SYS(clone), 0, CLONE_THREAD, CLONE_THREAD);
     add_rule_if(self, SCMP_ACT_KILL_PROCESS, SCMP_SYS(clone), 0, CLONE_THREAD, 0);
     /* Its flags are out of a filter's sight; this makes libc use clone. */
     add_rules(self, SCMP_ACT_ERRNO(ENOSYS), (const int[]){SCMP_SYS(clone3)}, 1);
-    allow_if(self, SCMP_SYS(kill), 0, (uint64_t)getpid());
-    allow_if(self, SCMP_SYS(tgkill), 0, (uint64_t)getpid());
+    allow_own_signals(self, SCMP_SYS(kill), 1);
+    allow_own_signals(self, SCMP_SYS(tgkill), 2);
     allow_if(self, SCMP_SYS(sched_setaffinity), 0, 0);
     allow_if(self, SCMP_SYS(prctl), 0, PR_SET_NAME);
     allow_if(self, SCMP_SYS(prctl), 0, PR_GET_NAME);

@@ -10,6 +10,7 @@ import errno
 import fcntl
 import mmap
 import os
+import signal
 import socket
 import stat
 import struct
@@ -121,6 +122,15 @@ def reach_other_processes():
     refused("fcntl", terminal, fcntl.F_SETFL, os.O_ASYNC)
 
 
+def stay_awake():
+    """A run that claims to have ended is suspended, and SIGCONT discards a stop on its way."""
+    refused("kill", os.getpid(), signal.SIGCONT)
+    refused("kill", os.getpid(), 1 << 32 | signal.SIGCONT)
+    refused("tgkill", os.getpid(), threading.get_native_id(), signal.SIGCONT)
+    refused("timer_create", 0, 0, ctypes.create_string_buffer(8))
+    signal.raise_signal(signal.SIGWINCH)
+
+
 def reach_sockets():
     def address(name):
         return struct.pack("H108s", socket.AF_UNIX, name)
@@ -150,6 +160,7 @@ def try_all():
     write_through_memory()
     hide_memory()
     reach_other_processes()
+    stay_awake()
     reach_sockets()
     if SCRATCH is not None:
         leave_scratch_folder()
