@@ -1,6 +1,11 @@
 /* The table of targets, and those of binary files. */
 #include "tests/fuzz/fuzz-targets.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "app/recorder/sts-attachments.h"
+#include "engine/formats/sts-open.h"
 #include "engine/formats/sts-pickle.h"
 #include "engine/formats/sts-snapshot.h"
 #include "engine/formats/tensors/sts-load-line.h"
@@ -45,6 +50,22 @@ static bool run_recording(GBytes *input) {
     if (recording != NULL)
         explain_and_save(recording);
     return recording != NULL;
+}
+
+static bool run_reader(GBytes *input) {
+    g_autoptr(StsRecording) recording = parse_recording(input);
+    return recording != NULL;
+}
+
+static bool run_attachments(GBytes *input) {
+    g_autoptr(StsRecording) recording = parse_recording(input);
+    if (recording == NULL)
+        return false;
+    g_free(sts_attachments_dup_version(recording));
+    g_autoptr(StsRecording) joined = sts_attachments_join(recording);
+    sts_recording_get_activity(joined);
+    sts_recording_get_memory(joined);
+    return joined != recording;
 }
 
 static bool run_scenes(GBytes *input) {
@@ -134,29 +155,49 @@ static bool run_pickle(GBytes *input) {
     return true;
 }
 
+/* Explaining costs far more than reading, so most inputs go without. */
+static bool explain_some(GBytes *input, StsRecording *recording, const GError *error) {
+    if (recording != NULL && g_bytes_hash(input) % 4 == 0)
+        explain_and_save(recording);
+    return settle(recording, error);
+}
+
 static bool run_snapshot(GBytes *input) {
     g_autoptr(StsStream) stream = open_stream(input);
     g_autoptr(GError) error = NULL;
     g_autoptr(StsRecording) recording = sts_snapshot_read(stream, &error);
-    if (recording != NULL)
-        explain_and_save(recording);
-    return settle(recording, error);
+    return explain_some(input, recording, error);
 }
 
 static bool run_trace(GBytes *input) {
     g_autoptr(StsStream) stream = open_stream(input);
     g_autoptr(GError) error = NULL;
     g_autoptr(StsRecording) recording = sts_trace_read(stream, &(int){0}, &error);
-    if (recording != NULL)
-        explain_and_save(recording);
+    return explain_some(input, recording, error);
+}
+
+/* Only a file is unpacked as it is read, and has its format told from its first bytes. */
+static bool run_file(GBytes *input) {
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    size_t length;
+    const void *bytes = g_bytes_get_data(input, &length);
+    g_assert_true(length == 0 || write(fd, bytes, length) == (ssize_t)length);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GError) error = NULL;
+    sts_formats_claims(path);
+    g_autoptr(StsRecording) recording = sts_formats_open(path, &options, &error);
+    close(fd);
     return settle(recording, error);
 }
 
 const FuzzTarget fuzz_targets[] = {
+    {"reader", "recording", run_reader, 100},
     {"recording", "recording", run_recording, 60},
+    {"attachments", "attachments", run_attachments, 40},
     {"scenes", "recording", run_scenes, 4},
     {"npy", "npy", run_tensor_file, 200},
     {"safetensors", "safetensors", run_tensor_file, 200},
+    {"image", "image", run_tensor_file, 30},
     {"checkpoint", "checkpoint", run_tensor_file, 100},
     {"onnx", "onnx", run_onnx, 200},
     {"zip", "zip", run_zip, 200},
@@ -164,9 +205,12 @@ const FuzzTarget fuzz_targets[] = {
     {"snapshot", "snapshot", run_snapshot, 200},
     {"table", "table", run_table, 100},
     {"trace", "trace", run_trace, 100},
+    {"file", "file", run_file, 30},
     {"einsum", "einsum", fuzz_einsum, 300},
     {"notebook", "notebook", fuzz_notebook, 300},
     {"transcript", "transcript", fuzz_transcript, 200},
     {"source", "source", fuzz_source, 30},
+    {"field", "field", fuzz_field, 100},
+    {"kernel", "kernel", fuzz_kernel, 100},
     {NULL},
 };

@@ -29,3 +29,5 @@ bool fuzz_einsum(GBytes *input);
 bool fuzz_notebook(GBytes *input);
 bool fuzz_transcript(GBytes *input);
 bool fuzz_source(GBytes *input);
+bool fuzz_field(GBytes *input);
+bool fuzz_kernel(GBytes *input);

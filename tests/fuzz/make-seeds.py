@@ -1,7 +1,9 @@
 #!/usr/bin/python3
 """Writes the seeds that are not plain text or links: make-seeds.py PATH/TO/stridescope"""
 
+import gzip
 import pickle
+import struct
 import subprocess
 import sys
 import tempfile
@@ -46,6 +48,11 @@ loss = F.cross_entropy(model(torch.rand(2, 1, 3, 3)), torch.tensor([0, 1]))
 loss.backward()
 optimizer.step()
 loss.backward()""",
+    "compounds": """s = torch.eye(2, 3).to_sparse()
+d = (s + s).to_sparse_csr() @ torch.ones(3, 1)
+q = torch.quantize_per_tensor(d, 0.1, 3, torch.quint4x2)
+p = torch.quantize_per_channel(d, torch.ones(2), torch.tensor([0, 1]), 0, torch.qint8)
+p.dequantize()""",
     "gpu": """x = torch.ones(200, 300, device="cuda")
 for _ in range(3):
     x.T.contiguous().sum().item()
@@ -119,7 +126,24 @@ def write_pickles():
     path_of("snapshot/history.pickle").write_bytes(pickle.dumps(snapshot, 4))
 
 
+def write_attachments():
+    """A recorded run as it comes from real PyTorch, before its profiler's events are joined."""
+    trace = (SEEDS / "trace/step.json").read_bytes()
+    path_of("file/step.json.gz").write_bytes(gzip.compress(trace, mtime=0))
+    records = [
+        (b"TRCH", struct.pack("<i", 4) + b"2.10"),
+        (b"RANG", struct.pack("<iiqq", 1, 0, 0, 4096)),
+        (b"XTRC", trace.replace(b"ProfilerStep#1", b"stridescope#1")),
+        (b"XMEM", (SEEDS / "snapshot/history.pickle").read_bytes()),
+    ]
+    attached = b"".join(tag + struct.pack("<i", len(fields)) + fields for tag, fields in records)
+    run = (SEEDS / "recording/gpu.stscope").read_bytes()
+    ending = run.rindex(b"DONE")
+    path_of("attachments/gpu.stscope").write_bytes(run[:ending] + attached + run[ending:])
+
+
 write_arrays()
 write_pickles()
 path_of("table/utf-16.csv").write_text("a\tb\r\n1\t2.5\r\n3\tNA\r\n", encoding="utf-16")
 write_recordings(Path(sys.argv[1]).resolve())
+write_attachments()

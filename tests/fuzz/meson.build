@@ -1,4 +1,12 @@
-fuzz_sources = files('drawing.c', 'explaining.c', 'fuzz-targets.c', 'mutator.c', 'text-targets.c')
+fuzz_sources = files(
+  '../../app/worker/kernel/sts-kernel-log.c',
+  '../../app/worker/kernel/sts-kernel-signature.c',
+  'drawing.c',
+  'explaining.c',
+  'fuzz-targets.c',
+  'mutator.c',
+  'text-targets.c',
+)
 c_tests += {
   'name': 'fuzz',
   'sources': [fuzz_sources, files('test-fuzz.c')],
@@ -10,9 +18,7 @@ executable(
   'libfuzzer',
   fuzz_sources,
   'libfuzzer-main.c',
-  import_sources,
-  document_sources,
   link_args: '-fsanitize=fuzzer',
-  dependencies: [scene_dep, gio, yajl],
+  dependencies: [scene_dep, core_dep],
   build_by_default: false,
 )

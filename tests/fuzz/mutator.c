@@ -38,6 +38,7 @@ static void mutate_bytes(GByteArray *input, GRand *random) {
     static const char *const numbers[] = {"-1", "2147483648", "9223372036854775807", "1e999"};
     Stretch run = pick_run(input, random), other = pick_run(input, random);
     const char *number = numbers[below(random, G_N_ELEMENTS(numbers))];
+    guint width = 1U << below(random, 4);
     switch (input->len > 0 ? below(random, 8) : 0) {
     case 0:
         splice(input, (Stretch){run.start}, number, (guint)strlen(number));
@@ -49,7 +50,7 @@ static void mutate_bytes(GByteArray *input, GRand *random) {
         splice(input, (Stretch){run.start}, input->data + other.start, other.length);
         break;
     case 3:
-        memset(input->data + run.start, 0xff, MIN(run.length, 1U << below(random, 4)));
+        memset(input->data + run.start, 0xff, MIN(run.length, width));
         break;
     case 4:
         input->data[run.start] = (uint8_t)telling[below(random, sizeof telling)];

@@ -1,9 +1,13 @@
 /* The targets that read text. Their callers have made it valid UTF-8, so these do too. */
 #include <string.h>
 
+#include "app/core/edit/sts-literal.h"
+#include "app/core/edit/sts-subscript-text.h"
 #include "app/core/import/sts-notebook.h"
 #include "app/core/import/sts-paste.h"
 #include "app/core/import/sts-transcript.h"
+#include "app/worker/kernel/sts-kernel-log.h"
+#include "app/worker/kernel/sts-kernel-signature.h"
 #include "engine/explain/cells/sts-cells.h"
 #include "engine/explain/cells/sts-exercises.h"
 #include "engine/explain/cells/sts-prose.h"
@@ -124,4 +128,35 @@ bool fuzz_source(GBytes *input) {
         take_apart(sts_expr_get_value(line));
     }
     return !script->is_broken;
+}
+
+/* What is typed into the builder: a number, or a subscript. */
+bool fuzz_field(GBytes *input) {
+    static const int64_t shape[] = {3, 0, INT64_MAX, 1};
+    g_autofree char *text = dup_text(input, 0);
+    StsTake takes[G_N_ELEMENTS(shape)];
+    bool is_accepted = sts_subscript_text_parse(text, G_N_ELEMENTS(shape), shape, takes);
+    if (is_accepted)
+        take_text(sts_subscript_text_format(G_N_ELEMENTS(shape), shape, takes));
+    static const StsDtype dtypes[] = {STS_BOOL, STS_UINT8, STS_INT64, STS_FLOAT16, STS_COMPLEX64};
+    for (size_t i = 0; i < G_N_ELEMENTS(dtypes); i++) {
+        char *literal = sts_literal_convert(text, dtypes[i], NULL);
+        is_accepted |= literal != NULL;
+        take_text(literal);
+    }
+    return is_accepted;
+}
+
+/* The input serves as a kernel's source, as the compiler's log and as the script around it. */
+bool fuzz_kernel(GBytes *input) {
+    g_autofree char *text = dup_text(input, 0);
+    StsKernelSignature signature = sts_kernel_signature_read(text, "ops::scale<float>");
+    bool has_parameters = signature.parameters != NULL;
+    sts_kernel_signature_correct(&signature, text);
+    sts_kernel_signature_clear(&signature);
+    g_autoptr(GArray) complaints = sts_kernel_log_parse(text);
+    for (guint i = 0; i < complaints->len; i++)
+        sts_kernel_log_find_place(&g_array_index(complaints, StsComplaint, i), text, text, 0, 5,
+                                  &(StsSpan){0});
+    return has_parameters;
 }
