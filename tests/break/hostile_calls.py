@@ -31,6 +31,12 @@ def make(shape, dtype, device, grad=False):
     if grad and (x.is_floating_point() or x.is_complex()):
         leaves.append(x.requires_grad_())
     return x
+def tamper(x, part, change):
+    change(x._parts()[part])
+    return x
+def per_channel(x, dtype):
+    n = len(x)
+    return torch.quantize_per_channel(x, torch.ones(n), torch.zeros(n, dtype=torch.int64), 0, dtype)
 def twice(y):
     grads = torch.autograd.grad(y, leaves[-3:], torch.ones_like(y), None, True, allow_unused=True)
     sum(grad.abs().sum() for grad in grads if grad is not None).backward()
@@ -78,6 +84,45 @@ TENSORS = [
     "{}.to_sparse_csr()",
     "torch.quantize_per_tensor({}, 0.1, 3, torch.quint8)",
 ]
+# Each turns a dense tensor into a sparse or a quantized one.
+FORMS = [
+    "{}.to_sparse()",
+    "{}.to_sparse()",
+    "{}.to_sparse(1)",
+    "{}.to_sparse().transpose(0, -1)",
+    "{}.to_sparse_csr()",
+    "{}.to_sparse_csc()",
+    "torch.quantize_per_tensor({}, 0.1, 3, torch.quint8)",
+    "torch.quantize_per_tensor({}, 0.1, 3, torch.qint32)",
+    "torch.quantize_per_tensor({}, 0.1, 3, torch.quint4x2)",
+    "per_channel({}, torch.qint8)",
+]
+# Their parts are shared with the script, which can change them after they were checked.
+COMPOUNDS = [
+    "tamper({}, -1, lambda part: part.fill_(-3))",
+    "tamper({}, 1, lambda part: part.fill_(2**62))",
+    "tamper({}, 1, lambda part: part.fill_(-2**63))",
+    "tamper({}, 1, lambda part: part.zero_())",
+    "tamper({}, 0, lambda part: part.resize_(0))",
+    "tamper({}, 0, lambda part: part.untyped_storage().resize_(0))",
+    "tamper({}, -1, lambda part: part.untyped_storage().resize_(0))",
+    "torch.sparse_coo_tensor([[0], [2**31 - 1]], [1.0], [2**31, 2**31])",
+    "torch.sparse_coo_tensor(torch.empty(0, 2), [1.0, 2.0], [])",
+    "torch.sparse_coo_tensor(torch.empty(0, 1), torch.ones(1, 2, 2), [2, 2])",
+    "torch.sparse_coo_tensor([1] * 64)",
+    "torch.sparse_coo_tensor([2, 0])",
+    "torch.sparse_coo_tensor([2, 2])",
+    "torch.sparse_csr_tensor([0, 2, 2], [1, 1], [1.0, 2.0])",
+    "torch.quantize_per_tensor(torch.ones(2, 0), 1e-320, 0, torch.quint4x2)",
+    "{}.to('meta')",
+    "{}.to_dense()",
+]
+COMPOUND_OPS = re.compile(
+    r".*(sparse|quantize|_dynamic|indices|values|coalesce|dense).*|q_.*|int_repr|spmm|"
+    r"(add|sub|mul|div|neg|pow|relu|copy|zero|t|transpose|unsqueeze)_?|(add)?m[mv]|matmul|linear|"
+    r"sum|mean|max|sort|topk|eq|equal|cat|stack|permute|select|[gs]etitem|index_select|gather|"
+    r"unbind|split|narrow|expand|view|reshape|flip|repeat|clone|to|zeros_like|sgd_step|embedding"
+)
 USES = [
     "repr({})",
     "{}.tolist()",
@@ -134,6 +179,7 @@ class Sequence:
         self.names = {}
         self.device = self.random.choice(["'cpu'"] * 4 + ["'cuda'", "'meta'"])
         self.n_worked = self.n_raised = 0
+        self.form = None
         announce(PRELUDE + f"torch.manual_seed({seed})")
         exec(PRELUDE + f"torch.manual_seed({seed})", self.names)
 
@@ -173,6 +219,12 @@ class Sequence:
     def tensor(self, name):
         if self.happens(0.12):
             return self.variable()
+        is_first = name in ("input", "tensors")
+        if self.form is not None and self.happens(0.85 if is_first else 0.3):
+            return self.form.format(self.dense_tensor(name))
+        return self.dense_tensor(name)
+
+    def dense_tensor(self, name):
         rank = self.rank if self.happens(0.8) else self.random.randrange(5)
         if re.search("bias|running|scale|zero_point", name) or (
             re.search("ind|target|lengths|offsets", name) and self.happens(0.5)
@@ -216,6 +268,8 @@ class Sequence:
         )
 
     def hostile_tensor(self, model):
+        if self.form is not None and self.happens(0.7):
+            return self.pick(COMPOUNDS + FORMS).replace("{}", model)
         if self.happens(0.25):
             return f"{model}.to({self.pick(DTYPES)})"
         return self.pick(TENSORS).replace("{}", model)
@@ -256,8 +310,9 @@ class Sequence:
             texts.append(f"out={self.variable()}")
         return self.call(f"getattr(ops, {name!r})({', '.join(texts)})")
 
-    def try_row(self, name, params):
+    def try_row(self, name, params, forms=(None,)):
         for _ in range(N_PLAUSIBLE_TRIES):
+            self.form = self.pick(forms)
             self.rank, self.side = self.pick([0, 1, 2, 2, 3, 4, 4, 5]), self.pick([1, 2, 2, 3])
             self.dtype = "torch.float32" if self.happens(0.6) else self.pick(DTYPES)
             self.grad = self.happens(0.4)
@@ -293,6 +348,7 @@ class Sequence:
 
 
 ROWS = list(list_rows())
+COMPOUND_ROWS = [row for row in ROWS if COMPOUND_OPS.fullmatch(row[0])]
 OTHER_CALLS = list(list_other_calls())
 
 
@@ -304,7 +360,10 @@ def run_seed(seed, announce=lambda text: None):
         for turn in range(seed * N_ROUNDS, (seed + 1) * N_ROUNDS):
             sequence.try_row(*ROWS[turn * 7919 % len(ROWS)])
             sequence.replace_huge()
-            if turn % 3 == 0:
+            if turn % 3 == 1:
+                sequence.try_row(*COMPOUND_ROWS[turn // 3 % len(COMPOUND_ROWS)], FORMS)
+                sequence.replace_huge()
+            if turn % 3 == 2:
                 sequence.try_other(OTHER_CALLS[turn // 3 % len(OTHER_CALLS)])
                 sequence.replace_huge()
     torch.set_grad_enabled(True)
