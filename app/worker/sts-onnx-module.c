@@ -2,6 +2,7 @@
 
 #include "app/worker/binding/sts-py-watcher.h"
 #include "app/worker/sts-onnx-module.h"
+#include "app/worker/sts-recorder-private.h"
 #include "engine/export/sts-exporter.h"
 #include "engine/formats/onnx/sts-onnx-file.h"
 
@@ -17,7 +18,7 @@ static _Thread_local struct {
 } state;
 
 static StsExporterPlace locate(void) {
-    StsExporterPlace place = {"?", 0, state.module};
+    StsExporterPlace place = {"?", 0, state.module, sts_recorder_count_steps()};
     PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
     while (frame != NULL) {
         PyCodeObject *code = PyFrame_GetCode(frame);
@@ -207,6 +208,8 @@ static PyObject *finish(PyObject *self, PyObject *is_verbose) {
     g_autoptr(GBytes) bytes = sts_exporter_finish(state.export, &error);
     if (bytes == NULL)
         return sts_py_raise(error);
+    if (sts_recorder_get_writer() != NULL && sts_recorder_keeps_all())
+        sts_exporter_record(state.export, sts_recorder_get_writer());
     g_autofree char *listing =
         is_verbose == Py_True ? sts_exporter_dup_listing(state.export) : NULL;
     return Py_BuildValue("y#s", g_bytes_get_data(bytes, NULL), (Py_ssize_t)g_bytes_get_size(bytes),

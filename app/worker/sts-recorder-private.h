@@ -8,6 +8,8 @@
 StsWriter *sts_recorder_get_writer(void);
 /* Sends the steps of a backward pass that are still held back. */
 void sts_recorder_end_backward(void);
+/* How many steps have been written. */
+int sts_recorder_count_steps(void);
 /* Whether every step is still being kept. */
 bool sts_recorder_keeps_all(void);
 /* Claims room for a small record that needs no step, such as a role. */

@@ -440,6 +440,8 @@ void sts_recorder_end_backward(void) {
         flush();
 }
 
+int sts_recorder_count_steps(void) { return state.n_steps; }
+
 bool sts_recorder_keeps_all(void) { return state.n_steps < FULL_STEPS && state.n_dropped == 0; }
 
 bool sts_recorder_claim_room(void) {

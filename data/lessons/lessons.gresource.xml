@@ -27,6 +27,7 @@
     <file>24-quantization.py</file>
     <file>25-several-gpus.py</file>
     <file>26-own-kernel.py</file>
+    <file>27-onnx.py</file>
   </gresource>
   <gresource prefix="/app/stridescope/Stridescope/examples">
     <file alias="cnn.py">../examples/cnn.py</file>

@@ -3,6 +3,7 @@ export_lib = static_library(
   'sts-export',
   files(
     'sts-exporter-arguments.c',
+    'sts-exporter-finish.c',
     'sts-exporter-formula.c',
     'sts-exporter-tracks.c',
     'sts-exporter.c',

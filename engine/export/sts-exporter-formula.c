@@ -36,6 +36,7 @@ StsOnnxNode *sts_exporter_add_node(StsExporter *self, const StsOnnxNode *model) 
     StsOnnxNode *node = sts_onnx_graph_add_node(self->graph, model);
     bool is_random = g_str_has_prefix(node->op, "Random") || g_str_equal(node->op, "Dropout");
     unsigned descent = is_random || node->domain != NULL ? STS_FROM_INPUT : 0;
+    node->call = self->place.step;
     node->scope = node->scope != NULL ? node->scope : self->place.module;
     for (int i = 0; i < node->n_inputs; i++)
         descent |= sts_exporter_get_descent(self, node->inputs[i]);

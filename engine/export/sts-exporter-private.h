@@ -25,6 +25,7 @@ struct StsExporter {
     GArray *numbers, *warnings;
     GHashTable *warned;
     GError *error;
+    int first_step;
 
     /* Of the call at hand. */
     const StsCall *call;

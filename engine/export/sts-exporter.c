@@ -1,14 +1,11 @@
 /* The course of an export: each call becomes nodes, a constant, or a reason to refuse. */
 #include "engine/export/sts-exporter-private.h"
 
-#include "engine/formats/onnx/sts-onnx-file.h"
-#include "engine/formats/onnx/sts-onnx-text.h"
 #include "engine/ops/sts-call-listener.h"
 #include "engine/tensor/sts-compound.h"
 
 /* A larger constant takes more room than the nodes that make it. */
 #define MAX_FOLDED_ELEMENTS 4096
-#define MAX_LISTED_REFUSALS 10
 
 static gpointer index_forms(gpointer unused) {
     const StsOnnxForm *tables[] = {sts_elementwise_forms, sts_reduction_forms, sts_layout_forms,
@@ -309,6 +306,7 @@ StsExporter *sts_exporter_new(const StsExporterOptions *options) {
         .warnings = g_array_new(FALSE, FALSE, sizeof(StsExporterWarning)),
         .warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .results = g_ptr_array_new(),
+        .first_step = options->locate().step,
     };
     g_array_set_clear_func(self->warnings, clear_warning);
     self->graph->name = "main_graph";
@@ -394,47 +392,4 @@ bool sts_exporter_varies(StsExporter *self, const StsTensor *tensor) {
     const Value *value = sts_tracks_get(self, tensor);
     return sts_exporter_get_descent(self, value) & STS_FROM_INPUT &&
            !(value->n_items == 1 && sts_onnx_size_is_fixed(value->items[0]));
-}
-
-static gboolean check_refusals(const StsExporter *self, GError **error) {
-    g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < self->graph->nodes->len; i++) {
-        const StsOnnxNode *node = self->graph->nodes->pdata[i];
-        if (node->domain != NULL && g_hash_table_size(listed) < MAX_LISTED_REFUSALS &&
-            g_hash_table_add(listed, (void *)node->scope))
-            g_string_append_printf(list, "\n  %s", node->scope);
-    }
-    return list->len == 0 ||
-           sts_fail(error, STS_ERROR_NOT_IMPLEMENTED,
-                    _("the model’s outputs depend on what has no ONNX form here; write it with "
-                      "other ops:%s"),
-                    list->str);
-}
-
-GBytes *sts_exporter_finish(StsExporter *self, GError **error) {
-    sts_call_set_listener(NULL);
-    if (self->error != NULL) {
-        g_propagate_error(error, g_steal_pointer(&self->error));
-        return NULL;
-    }
-    sts_onnx_graph_tidy(self->graph, (const char *const *)self->output_names->pdata);
-    for (guint i = 0; i < self->graph->outputs->len; i++) {
-        Value *output = self->graph->outputs->pdata[i];
-        sts_onnx_graph_set_shape(self->graph, output, output->rank, self->output_axes->pdata[i]);
-    }
-    return check_refusals(self, error)
-               ? sts_onnx_serialize(self->graph, self->options.lists_weights_as_inputs, error)
-               : NULL;
-}
-
-char *sts_exporter_dup_listing(const StsExporter *self) {
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < self->graph->nodes->len; i++) {
-        const StsOnnxNode *node = self->graph->nodes->pdata[i];
-        g_autofree char *call = sts_onnx_graph_dup_call(self->graph, node);
-        g_autofree char *shape = sts_onnx_graph_dup_shape(self->graph, node->outputs[0]);
-        g_string_append_printf(text, "%s = %s  # %s\n", node->outputs[0]->name, call, shape);
-    }
-    return g_string_free(text, FALSE);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/ops/sts-call.h"
+#include "engine/record/sts-writer.h"
 
 #define STS_EXPORTER_FIRST_OPSET 13
 #define STS_EXPORTER_LAST_OPSET 25
@@ -16,6 +17,7 @@ typedef struct {
     const char *path;
     int line;
     const char *module; /* (nullable): "blocks.0.attn" */
+    int step;           /* the coming one of the run's recording */
 } StsExporterPlace;
 
 typedef struct {
@@ -69,3 +71,5 @@ const StsExporterWarning *sts_exporter_get_warnings(const StsExporter *self, int
 GBytes *sts_exporter_finish(StsExporter *self, GError **error);
 /* Returns: (transfer full): a line for each node of a graph that is finished. */
 char *sts_exporter_dup_listing(const StsExporter *self);
+/* Adds the graph, which is finished, to the run's recording, unless the run made no step. */
+void sts_exporter_record(const StsExporter *self, StsWriter *writer);

@@ -12,6 +12,7 @@ record_lib = static_library(
     'sts-decode.c',
     'sts-effect.c',
     'sts-ending.c',
+    'sts-exports.c',
     'sts-index.c',
     'sts-network.c',
     'sts-parts.c',

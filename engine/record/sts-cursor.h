@@ -123,6 +123,7 @@ void sts_decode_parts(Cursor *self);
 
 /* In sts-remarks.c. */
 void sts_decode_remark(Cursor *self);
+void sts_decode_export(Cursor *self);
 
 /* In sts-collectives.c. */
 void sts_decode_collective(Cursor *self);

@@ -5,6 +5,7 @@
 
 #include "engine/record/sts-collectives.h"
 #include "engine/record/sts-cursor.h"
+#include "engine/record/sts-exports.h"
 #include "engine/record/sts-parts.h"
 #include "engine/record/sts-remarks.h"
 #include "engine/record/sts-samples.h"
@@ -436,6 +437,7 @@ static const struct {
     {STS_TAG_NODE_END, sts_decode_node_end},
     {STS_TAG_ROLE, sts_decode_role},
     {STS_TAG_REMARK, sts_decode_remark},
+    {STS_TAG_EXPORT, sts_decode_export},
     {STS_TAG_COLLECTIVE, sts_decode_collective},
     {STS_TAG_RANK, sts_decode_rank},
     {STS_TAG_PEER, sts_decode_peer},

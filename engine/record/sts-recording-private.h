@@ -56,7 +56,7 @@ struct StsRecording {
     StsArena arena; /* holds what the lists below point to */
     GStringChunk *strings;
     StsStretch recent_strings[STS_N_RECENT_STRINGS]; /* some of those, by their hash */
-    GPtrArray *sources, *steps, *tensors, *storages, *arrays, *remarks;
+    GPtrArray *sources, *steps, *tensors, *storages, *arrays, *remarks, *exports;
     /* Tensors and storages precede the step that shows them, and stay hidden until it comes. */
     int n_shown_tensors, n_shown_storages;
     int64_t n_dropped_steps;

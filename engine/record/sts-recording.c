@@ -20,6 +20,7 @@ StsRecording *sts_recording_new(void) {
     self->storages = g_ptr_array_new();
     self->arrays = g_ptr_array_new();
     self->remarks = g_ptr_array_new();
+    self->exports = g_ptr_array_new();
     self->tracks = g_ptr_array_new();
     self->labels = g_ptr_array_new();
     self->samples = g_hash_table_new(NULL, NULL);
@@ -51,6 +52,7 @@ static gpointer recording_free(gpointer data) {
     g_ptr_array_unref(self->storages);
     g_ptr_array_unref(self->arrays);
     g_ptr_array_unref(self->remarks);
+    g_ptr_array_unref(self->exports);
     g_ptr_array_unref(self->tensors);
     g_ptr_array_unref(self->steps);
     g_ptr_array_unref(self->sources);

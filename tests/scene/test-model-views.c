@@ -1,4 +1,5 @@
 /* The pictures of models: what they say, what their buttons do, and that they can be read. */
+#include "engine/formats/onnx/sts-onnx-file.h"
 #include "tests/explain/model-scripts.h"
 #include "tests/explain/script-fixture.h"
 #include "tests/scene/scene-faults.h"
@@ -154,11 +155,60 @@ static void test_pointer_and_buttons(void) {
     g_assert_cmpint(sts_viewer_get_scene(viewer)->subject.view, ==, STS_VIEW_FLOW);
 }
 
+static void test_export(void) {
+    if (!sts_onnx_is_built_in()) {
+        g_test_skip("built without ONNX");
+        return;
+    }
+    g_auto(Script) script = script_run(
+        NN "net = nn.Sequential(nn.Linear(4, 9), nn.ReLU())\n"
+           "torch.onnx.export(net, torch.ones(3, 4), dynamic_axes={'input': {0: 'batch'}})");
+    static const StsViewerHandlers handlers = {0};
+    g_autoptr(StsViewer) viewer = sts_viewer_new(&handlers, NULL);
+    sts_viewer_set_size(viewer, 790, 760);
+    sts_viewer_set_subject(viewer, (StsSubject[]){subject_at(&script, -1, 0)});
+    g_autofree char *texts = sts_scene_dup_texts(sts_viewer_get_scene(viewer), NULL);
+    g_assert_nonnull(strstr(texts, "Gemm\n(batch, 9)\nweight\n(9, 4)"));
+    g_assert_true(sts_viewer_press_nth_button(viewer, 1));
+    int step = sts_viewer_get_subject(viewer)->step;
+    g_assert_cmpstr(sts_recording_get_step(script.recording, step)->op, ==, "linear");
+}
+
+static void test_onnx_file(void) {
+    if (!sts_onnx_is_built_in()) {
+        g_test_skip("built without ONNX");
+        return;
+    }
+    const char *path = g_test_get_filename(G_TEST_DIST, "onnx/fixtures/dynamo.onnx", NULL);
+    g_autoptr(StsRecording) recording = sts_formats_open(path, NULL, NULL);
+    g_autoptr(StsTypesetter) typesetter = sts_typesetter_new("DejaVu Sans");
+    StsSceneOptions options = {0, 700, sts_palette_get(false), true, typesetter};
+    g_auto(StsSubject) subject = {0};
+    sts_subject_copy(&subject, &(StsSubject){recording, .tensor = -1});
+    int counts[STS_N_VIEWS] = {0};
+    for (; subject.step < sts_recording_get_n_steps(recording); subject.step++)
+        check_views(subject, &options, counts);
+    g_assert_cmpint(counts[STS_VIEW_GRAPH], ==, sts_recording_get_n_steps(recording));
+
+    subject.step = 0;
+    options.width = 790;
+    g_autoptr(StsScene) scene = sts_export_lay_out(&subject, &options);
+    const StsRegion *weight = sts_drawing_region(scene->layers[STS_LAYER_STILL], 0);
+    while (weight->target.dim == 0)
+        weight++;
+    StsSubject next = scene->subject;
+    scene->klass->press(scene, weight->target, &next);
+    g_autoptr(StsScene) values = sts_export_lay_out(&next, &options);
+    g_assert_cmpstr(values->figure->tensor->name, ==, "tokens.weight");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, GSIZE_TO_POINTER(i), test_case);
     g_test_add_func("/model-views/every-stop-is-readable", test_every_stop_is_readable);
     g_test_add_func("/model-views/pointer-and-buttons", test_pointer_and_buttons);
+    g_test_add_func("/model-views/onnx/export", test_export);
+    g_test_add_func("/model-views/onnx/file", test_onnx_file);
     return g_test_run();
 }

@@ -16,10 +16,12 @@ struct _StsNodePane {
 
 G_DEFINE_FINAL_TYPE(StsNodePane, sts_node_pane, STS_TYPE_PANE)
 
+/* @css_class: (nullable) */
 static GtkWidget *new_label(const char *text, const char *css_class) {
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "ellipsize",
                                     PANGO_ELLIPSIZE_MIDDLE, NULL);
-    gtk_widget_add_css_class(label, css_class);
+    if (css_class != NULL)
+        gtk_widget_add_css_class(label, css_class);
     sts_widget_set_tooltip(label, text);
     return label;
 }
@@ -43,6 +45,17 @@ static void add_row(GtkBox *card, GtkWidget *name, const char *markup) {
     gtk_box_append(card, row);
 }
 
+/* Names and shapes are both too long to share a line. @name: (transfer floating) */
+static void add_value(GtkBox *card, GtkWidget *name, const char *markup) {
+    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_VERTICAL, 2);
+    gtk_widget_add_css_class(row, "stacked");
+    gtk_box_append(GTK_BOX(row), name);
+    gtk_box_append(GTK_BOX(row),
+                   g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, "xalign", 0.0,
+                                "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL));
+    gtk_box_append(card, row);
+}
+
 static void add_rest(GtkBox *card, int count) {
     if (count <= MAX_ROWS)
         return;
@@ -60,12 +73,11 @@ static void on_weight_clicked(StsNodePane *self, GObject *button) {
 }
 
 static GtkWidget *new_name(StsNodePane *self, const StsOnnxValue *value) {
-    GtkWidget *label = new_label(value->name, value->tensor < 0 ? "dim-label" : "body");
-    gtk_label_set_max_width_chars(GTK_LABEL(label), 14);
+    GtkWidget *label = new_label(value->name, value->tensor < 0 ? "dim-label" : NULL);
     if (value->tensor < 0)
         return label;
     GtkWidget *button =
-        g_object_new(GTK_TYPE_BUTTON, "child", label, "valign", GTK_ALIGN_CENTER, "css-classes",
+        g_object_new(GTK_TYPE_BUTTON, "child", label, "halign", GTK_ALIGN_START, "css-classes",
                      (const char *[]){"flat", "small", "weight", NULL}, NULL);
     g_object_set_data(G_OBJECT(button), TENSOR_KEY, GINT_TO_POINTER(value->tensor));
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_weight_clicked), self);
@@ -78,8 +90,10 @@ static void add_values(StsNodePane *self, GtkBox *card, const StsOnnxGraph *grap
         g_autofree char *markup =
             values[i] != NULL ? sts_onnx_value_markup(sts_current_palette(), graph, values[i], true)
                               : NULL;
-        add_row(card, markup != NULL ? new_name(self, values[i]) : new_label("None", "dim-label"),
-                markup != NULL ? markup : "");
+        if (markup != NULL)
+            add_value(card, new_name(self, values[i]), markup);
+        else
+            add_row(card, new_label("None", "dim-label"), "");
     }
     add_rest(card, count);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "engine/record/sts-exports.h"
 #include "ui/scene/model/sts-model-views.h"
 
 #define TEXT_INSET 8
@@ -33,10 +34,12 @@ static StsPen pen_for(StsScene *self, StsLayer layer) {
 }
 
 static const StsSceneClass *choose_class(const StsSubject *subject, bool hides_result) {
-    if (subject->view == STS_VIEW_GRAPH && sts_recording_get_onnx(subject->recording) != NULL)
-        return &sts_onnx_scene_class;
-    if (hides_result)
+    bool is_onnx_file = sts_recording_get_onnx(subject->recording) != NULL;
+    if (hides_result && !is_onnx_file)
         return &sts_question_scene_class;
+    if (subject->view == STS_VIEW_GRAPH &&
+        (is_onnx_file || sts_recording_find_export(subject->recording, subject->step) != NULL))
+        return &sts_onnx_scene_class;
     if (subject->view == STS_VIEW_TENSOR && subject->tensor < 0)
         return &sts_failure_scene_class;
     return sts_view_get_kind(subject->view)->scene;

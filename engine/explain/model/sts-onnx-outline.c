@@ -3,7 +3,26 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/explain/sts-facts.h"
+#include "engine/formats/onnx/sts-onnx-file.h"
 #include "engine/formats/onnx/sts-onnx-text.h"
+
+#define EXPORT_BUDGET (256 << 20)
+
+StsOnnxGraph *sts_export_record_read(const StsExportRecord *export) {
+    g_autoptr(GBytes) bytes = g_bytes_new_static(export->model, export->n_model_bytes);
+    g_autoptr(StsMapping) mapping = sts_mapping_new(bytes);
+    g_autoptr(StsOnnxGraph) graph = sts_onnx_parse(mapping, NULL, EXPORT_BUDGET, NULL);
+    return graph != NULL && (int)graph->nodes->len == export->n_nodes ? g_steal_pointer(&graph)
+                                                                      : NULL;
+}
+
+int sts_export_record_get_step(const StsExportRecord *export, const StsOnnxGraph *graph,
+                               int place) {
+    int node = place - (int)graph->inputs->len;
+    return node < 0                 ? export->first_step
+           : node < export->n_nodes ? export->steps[node]
+                                    : export->end_step - 1;
+}
 
 static bool flows(const StsOnnxValue *value) {
     return value != NULL && (value->role == STS_ONNX_RESULT || value->role == STS_ONNX_INPUT);
@@ -39,13 +58,14 @@ StsGraph *sts_graph_new_for_onnx(const StsOnnxGraph *onnx, int current, int max_
 }
 
 bool sts_onnx_value_is_weight(const StsOnnxValue *value) {
-    return value != NULL && value->tensor >= 0 && !sts_onnx_value_is_setting(value);
+    return value != NULL && !flows(value) && sts_onnx_value_get_numel(value) >= 0 &&
+           !sts_onnx_value_is_setting(value);
 }
 
 StsOnnxTotals sts_onnx_graph_add_up(const StsOnnxGraph *self) {
     StsOnnxTotals totals = {0};
-    for (guint i = 0; i < self->weights->len; i++) {
-        const StsOnnxValue *weight = self->weights->pdata[i];
+    for (guint i = 0; i < self->values->len; i++) {
+        const StsOnnxValue *weight = self->values->pdata[i];
         int64_t count = sts_onnx_value_get_numel(weight);
         /* Weights that lack their data can claim any size. */
         if (!sts_onnx_value_is_weight(weight) || count > INT64_MAX / 256 - totals.n_elements)

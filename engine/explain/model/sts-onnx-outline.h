@@ -3,6 +3,13 @@
 
 #include "engine/explain/model/sts-graph.h"
 #include "engine/formats/onnx/sts-onnx-graph.h"
+#include "engine/record/sts-exports.h"
+
+/* Returns: (transfer full) (nullable): the graph of @export, which it borrows from; NULL if that
+ * cannot be read. */
+StsOnnxGraph *sts_export_record_read(const StsExportRecord *export);
+/* Returns: the step of the run that step @place of its @graph stands for. */
+int sts_export_record_get_step(const StsExportRecord *export, const StsOnnxGraph *graph, int place);
 
 /* A vertex for each of its steps, with the same number; an input is a leaf. Weights and constants
  * have none. @max_abreast: as for sts_graph_new(). */
@@ -14,7 +21,7 @@ typedef struct {
 } StsOnnxTotals;
 
 StsOnnxTotals sts_onnx_graph_add_up(const StsOnnxGraph *self);
-/* Whether @value is a tensor of the file that is more than a setting. @value: (nullable) */
+/* Whether @value is stored in the model, and is more than a setting. @value: (nullable) */
 bool sts_onnx_value_is_weight(const StsOnnxValue *value);
 /* Returns: (transfer full): "9 nodes · 1,234 weights, 4.8 KiB · opset 17". */
 char *sts_onnx_graph_dup_summary(const StsOnnxGraph *self);

@@ -13,8 +13,7 @@ StsOnnxGraph *sts_onnx_parse(StsMapping *mapping, const char *folder, int64_t bu
     return NULL;
 }
 
-GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, bool lists_weights_as_inputs,
-                           GError **error) {
+GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, StsOnnxWeights weights, GError **error) {
     sts_fail(error, STS_ERROR_NOT_IMPLEMENTED,
              _("this build cannot write ONNX files; install protobuf-c and ONNX’s development "
                "files, then build again"));

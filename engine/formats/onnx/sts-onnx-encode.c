@@ -11,6 +11,7 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 typedef struct {
     const StsOnnxGraph *graph;
     GPtrArray *blocks;
+    StsOnnxWeights weights;
 } Encoder;
 
 bool sts_onnx_is_built_in(void) { return true; }
@@ -30,15 +31,32 @@ static void *new_message(Encoder *self, const ProtobufCMessageDescriptor *descri
     return message;
 }
 
+static void point_elsewhere(Encoder *self, Onnx__TensorProto *tensor) {
+    Onnx__StringStringEntryProto *entry =
+        new_message(self, &onnx__string_string_entry_proto__descriptor);
+    entry->key = "location";
+    entry->value = "weights";
+    tensor->external_data = new_array(self, 1, sizeof(void *));
+    tensor->external_data[tensor->n_external_data++] = entry;
+    tensor->has_data_location = true;
+    tensor->data_location = ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
+}
+
 static Onnx__TensorProto *encode_tensor(Encoder *self, const StsOnnxValue *value) {
     Onnx__TensorProto *tensor = new_message(self, &onnx__tensor_proto__descriptor);
     tensor->name = (char *)value->name;
-    tensor->has_data_type = tensor->has_raw_data = true;
+    tensor->has_data_type = true;
     tensor->data_type = value->type;
     tensor->n_dims = value->rank;
     tensor->dims = new_array(self, value->rank, sizeof *tensor->dims);
     for (int dim = 0; dim < value->rank; dim++)
         tensor->dims[dim] = value->shape[dim].offset;
+    if (self->weights == STS_ONNX_WEIGHTS_LEFT_OUT && value->items == NULL &&
+        !sts_onnx_value_is_setting(value)) {
+        point_elsewhere(self, tensor);
+        return tensor;
+    }
+    tensor->has_raw_data = true;
     const void *bytes = g_bytes_get_data(value->data, &tensor->raw_data.len);
     tensor->raw_data.data = (uint8_t *)(bytes != NULL ? bytes : "");
     return tensor;
@@ -152,7 +170,7 @@ static Onnx__NodeProto *encode_constant(Encoder *self, StsOnnxValue *value) {
                                             .attributes = &contents});
 }
 
-static Onnx__GraphProto *encode_graph(Encoder *self, bool lists_weights) {
+static Onnx__GraphProto *encode_graph(Encoder *self) {
     const StsOnnxGraph *graph = self->graph;
     Onnx__GraphProto *message = new_message(self, &onnx__graph_proto__descriptor);
     message->name = (char *)graph->name;
@@ -167,7 +185,7 @@ static Onnx__GraphProto *encode_graph(Encoder *self, bool lists_weights) {
         bool is_weight = value->name != NULL && value->role == STS_ONNX_WEIGHT;
         if (is_weight && value->data != NULL)
             message->initializer[message->n_initializer++] = encode_tensor(self, value);
-        if (is_weight && (lists_weights || value->data == NULL))
+        if (is_weight && (self->weights == STS_ONNX_WEIGHTS_ALSO_INPUTS || value->data == NULL))
             message->input[message->n_input++] = encode_info(self, value);
         if (value->name != NULL && value->role == STS_ONNX_CONSTANT)
             message->node[message->n_node++] = encode_constant(self, value);
@@ -179,10 +197,9 @@ static Onnx__GraphProto *encode_graph(Encoder *self, bool lists_weights) {
     return message;
 }
 
-GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, bool lists_weights_as_inputs,
-                           GError **error) {
+GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, StsOnnxWeights weights, GError **error) {
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
-    Encoder encoder = {graph, blocks};
+    Encoder encoder = {graph, blocks, weights};
     Onnx__OperatorSetIdProto opset = ONNX__OPERATOR_SET_ID_PROTO__INIT, *opsets = &opset;
     opset.domain = "";
     opset.has_version = true;
@@ -194,7 +211,7 @@ GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, bool lists_weights_as_inpu
     model.producer_version = STS_VERSION;
     model.n_opset_import = 1;
     model.opset_import = &opsets;
-    model.graph = encode_graph(&encoder, lists_weights_as_inputs);
+    model.graph = encode_graph(&encoder);
     size_t n_bytes = onnx__model_proto__get_packed_size(&model);
     if (n_bytes > G_MAXINT32) {
         sts_fail(error, STS_ERROR_INVALID,

@@ -15,5 +15,11 @@ bool sts_onnx_is_built_in(void);
 StsOnnxGraph *sts_onnx_parse(StsMapping *mapping, const char *folder, int64_t budget,
                              GError **error);
 
+typedef enum {
+    STS_ONNX_WEIGHTS_STORED,
+    STS_ONNX_WEIGHTS_ALSO_INPUTS,
+    STS_ONNX_WEIGHTS_LEFT_OUT, /* they claim to be in another file, which leaves their shapes */
+} StsOnnxWeights;
+
 /* Returns: (transfer full): the file of a graph that has been tidied; or NULL with @error. */
-GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, bool lists_weights_as_inputs, GError **error);
+GBytes *sts_onnx_serialize(const StsOnnxGraph *graph, StsOnnxWeights weights, GError **error);

@@ -89,6 +89,7 @@ struct StsOnnxNode {
     int n_inputs, n_outputs, n_attributes;
     StsOnnxValue **inputs, **outputs; /* NULL where an optional one is left out */
     const StsOnnxAttribute *attributes;
+    int call;    /* of a graph that was built: the step that made it, in the run's recording */
     bool is_end; /* a step that stands for an input or an output of the graph */
 };
 

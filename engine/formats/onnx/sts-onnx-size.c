@@ -8,18 +8,21 @@
 struct StsOnnxSymbols {
     GPtrArray *names;    /* NULL for a nameless one */
     GHashTable *by_name; /* to the position, from 1 */
+    GArray *origins;     /* of int */
 };
 
 StsOnnxSymbols *sts_onnx_symbols_new(void) {
     StsOnnxSymbols *self = g_new(StsOnnxSymbols, 1);
     self->names = g_ptr_array_new_with_free_func(g_free);
     self->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    self->origins = g_array_new(FALSE, FALSE, sizeof(int));
     return self;
 }
 
 void sts_onnx_symbols_free(StsOnnxSymbols *self) {
     g_hash_table_unref(self->by_name);
     g_ptr_array_unref(self->names);
+    g_array_unref(self->origins);
     g_free(self);
 }
 
@@ -29,10 +32,15 @@ StsOnnxSize sts_onnx_symbol(StsOnnxSymbols *self, const char *name) {
         char *copy = g_strdup(name);
         g_ptr_array_add(self->names, copy);
         place = (int)self->names->len;
+        g_array_append_val(self->origins, (int){place - 1});
         if (copy != NULL)
             g_hash_table_insert(self->by_name, copy, GINT_TO_POINTER(place));
     }
     return (StsOnnxSize){0, 1, 1, {place - 1}};
+}
+
+int sts_onnx_size_get_origin(const StsOnnxSymbols *self, StsOnnxSize size) {
+    return g_array_index(self->origins, int, size.symbols[0]);
 }
 
 static bool have_same_symbols(StsOnnxSize a, StsOnnxSize b) {
@@ -97,7 +105,12 @@ static StsOnnxSize name_formula(StsOnnxSymbols *self, StsOnnxSize a, const char 
         g_string_append(text, sign);
         print_operand(self, b, text);
     }
-    return text->len <= MAX_FORMULA_BYTES ? sts_onnx_symbol(self, text->str) : STS_ONNX_UNKNOWN;
+    if (text->len > MAX_FORMULA_BYTES)
+        return STS_ONNX_UNKNOWN;
+    StsOnnxSize formula = sts_onnx_symbol(self, text->str);
+    g_array_index(self->origins, int, formula.symbols[0]) =
+        sts_onnx_size_get_origin(self, a.n_symbols > 0 ? a : b);
+    return formula;
 }
 
 static StsOnnxSize settle(StsOnnxSize size) {

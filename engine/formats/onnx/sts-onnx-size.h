@@ -33,6 +33,8 @@ static inline bool sts_onnx_size_is(StsOnnxSize size, int64_t number) {
 bool sts_onnx_size_equal(StsOnnxSize a, StsOnnxSize b);
 /* Whether it is a number, or a formula in which every symbol has a name. */
 bool sts_onnx_size_is_named(const StsOnnxSymbols *self, StsOnnxSize size);
+/* Returns: for a size that has symbols, the first that is no formula and that it comes from. */
+int sts_onnx_size_get_origin(const StsOnnxSymbols *self, StsOnnxSize size);
 
 StsOnnxSize sts_onnx_size_add(StsOnnxSymbols *self, StsOnnxSize a, StsOnnxSize b);
 StsOnnxSize sts_onnx_size_subtract(StsOnnxSymbols *self, StsOnnxSize a, StsOnnxSize b);

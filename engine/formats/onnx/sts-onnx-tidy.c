@@ -108,8 +108,8 @@ static void name_outputs(Tidying *self, const char *const *names) {
         StsOnnxValue *value = outputs->pdata[i];
         if (value->role != STS_ONNX_RESULT || value->name != NULL)
             value = sts_onnx_graph_add_node(
-                        self->graph,
-                        &(StsOnnxNode){"Identity", .n_inputs = 1, .n_outputs = 1, .inputs = &value})
+                        self->graph, &(StsOnnxNode){"Identity", .call = G_MAXINT, .n_inputs = 1,
+                                                    .n_outputs = 1, .inputs = &value})
                         ->outputs[0];
         value->name = sts_onnx_graph_keep(self->graph, names[i]);
         outputs->pdata[i] = value;

@@ -11,25 +11,33 @@
 #define MORE_HEIGHT (STS_CONTROL_HEIGHT + STUB + 2)
 #define LEAST_RANKS 4
 
-void sts_graph_rows_choose(StsGraphRows *self, const StsScene *scene, double height, int current,
-                           int n_exported) {
+static void show_around(StsGraphRows *self, const StsScene *scene, int current, int n_fitting) {
     const StsGraph *graph = self->graph;
     StsGraphPlan *plan = &self->plan;
-    bool is_tight = graph->n_ranks * (plan->box_height + RANK_GAP) - RANK_GAP > height;
-    plan->gap = is_tight && scene->options.is_interactive ? LOW_RANK_GAP + 4 : RANK_GAP;
-    int n_fitting = (int)((height + plan->gap) / (plan->box_height + plan->gap));
-    int variant = scene->subject.variant;
-    int n_buttons = current < 0 && variant == 0 ? 1 : 2;
-    if (n_fitting < graph->n_ranks)
-        n_fitting =
-            (int)((height + plan->gap - n_buttons * MORE_HEIGHT) / (plan->box_height + plan->gap));
-    n_fitting = scene->options.is_interactive ? MAX(n_fitting, LEAST_RANKS) : n_exported;
     /* A button that stood for one rank would take about as much room. */
     plan->n_ranks = graph->n_ranks <= n_fitting + 1 ? graph->n_ranks : n_fitting;
-    int first = variant > 0    ? variant - 1
-                : current >= 0 ? graph->vertices[current].rank - plan->n_ranks / 2
-                               : graph->n_ranks;
+    int first = scene->subject.variant > 0 ? scene->subject.variant - 1
+                : current >= 0             ? graph->vertices[current].rank - plan->n_ranks / 2
+                                           : graph->n_ranks;
     plan->first_rank = CLAMP(first, 0, graph->n_ranks - plan->n_ranks);
+}
+
+void sts_graph_rows_choose(StsGraphRows *self, const StsScene *scene, double height, int current,
+                           int n_exported) {
+    StsGraphPlan *plan = &self->plan;
+    int n_ranks = self->graph->n_ranks;
+    bool is_tight = n_ranks * (plan->box_height + RANK_GAP) - RANK_GAP > height;
+    plan->gap = is_tight && scene->options.is_interactive ? LOW_RANK_GAP + 4 : RANK_GAP;
+    for (int n_buttons = 0; n_buttons <= 2; n_buttons++) {
+        int n_fitting =
+            (int)((height + plan->gap - n_buttons * MORE_HEIGHT) / (plan->box_height + plan->gap));
+        if (n_buttons == 0 && n_fitting < n_ranks)
+            continue;
+        show_around(self, scene, current,
+                    scene->options.is_interactive ? MAX(n_fitting, LEAST_RANKS) : n_exported);
+        if ((plan->first_rank > 0) + (plan->first_rank + plan->n_ranks < n_ranks) <= n_buttons)
+            return;
+    }
 }
 
 static double draw_more(const StsGraphRows *self, const StsScene *scene, const StsPen *pen,

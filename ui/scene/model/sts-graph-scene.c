@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "engine/record/sts-exports.h"
 #include "ui/scene/model/sts-graph-parts.h"
 #include "ui/scene/model/sts-graph-words.h"
 #include "ui/scene/model/sts-model-parts.h"
@@ -206,6 +207,8 @@ static const StsSceneClass graph_scene_class = {
 static StsFit fit(const StsSubject *subject) {
     if (sts_recording_get_onnx(subject->recording) != NULL)
         return STS_FIT_BEST;
+    if (sts_recording_find_export(subject->recording, subject->step) != NULL)
+        return STS_FIT_OFFERED;
     if (!sts_step_has_graph(subject->recording, subject->step))
         return STS_FIT_NONE;
     const StsFold *fold = sts_subject_get_fold(subject);

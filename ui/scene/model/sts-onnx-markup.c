@@ -12,7 +12,10 @@ static void append_size(GString *markup, const StsPalette *palette, const StsOnn
     else
         g_string_append_printf(
             markup, "<span foreground=\"%s\" weight=\"bold\">%s</span>",
-            sts_colour_text(palette->axes[size.symbols[0] % STS_N_AXIS_COLOURS]).text, escaped);
+            sts_colour_text(
+                palette->axes[sts_onnx_size_get_origin(graph->symbols, size) % STS_N_AXIS_COLOURS])
+                .text,
+            escaped);
 }
 
 static char *join_sizes(const StsPalette *palette, const StsOnnxGraph *graph, int count,

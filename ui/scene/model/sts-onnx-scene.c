@@ -1,6 +1,6 @@
 /* The view "graph" of an ONNX model: a box for each node, with its result's shape and its weights,
  * and a panel on the node that is pointed at. A weight is a button whose dim is its input's place
- * plus 1. */
+ * plus 1. In a script's export, the nodes that the step became are marked. */
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
@@ -32,7 +32,9 @@
 
 typedef struct {
     StsScene scene;
-    const StsOnnxGraph *onnx;
+    const StsOnnxGraph *onnx;      /* NULL if that of the export cannot be read */
+    const StsExportRecord *export; /* NULL for a file */
+    StsOnnxGraph *exported;        /* (owned) (nullable) */
     StsGraphRows rows;
     const StsPen *pen; /* while laying out */
     StsRect panel;
@@ -42,6 +44,7 @@ typedef struct {
     int input;
     StsText name, shape;
     double width;
+    bool has_view;
 } Weight;
 
 typedef struct {
@@ -55,12 +58,25 @@ static const StsOnnxNode *get_node(const OnnxScene *self, int64_t vertex) {
     return self->onnx->steps->pdata[vertex];
 }
 
+static int get_step(const OnnxScene *self, int vertex) {
+    return self->export != NULL ? sts_export_record_get_step(self->export, self->onnx, vertex)
+                                : vertex;
+}
+
+static bool is_marked(const OnnxScene *self, int vertex) {
+    const StsFold *fold = sts_subject_get_fold(&self->scene.subject);
+    int step = get_step(self, vertex), last = self->scene.subject.step;
+    return step <= last && step >= (fold != NULL ? fold->first_step : last) &&
+           !(self->export != NULL && get_node(self, vertex)->is_end);
+}
+
 static Weight set_weight(const OnnxScene *self, const StsOnnxNode *node, int input) {
     const StsOnnxValue *value = node->inputs[input];
     const char *dot = strrchr(value->name, '.');
     const char *name = dot != NULL && g_ascii_isalpha(dot[1]) ? dot + 1 : value->name;
     g_autofree char *shape = sts_onnx_graph_dup_shape(self->onnx, value);
     Weight weight = {input, .shape = sts_pen_text(self->pen, WEIGHT_FONT, shape, MAX_TEXT_WIDTH)};
+    weight.has_view = value->tensor >= 0;
     weight.name =
         sts_pen_text(self->pen, WEIGHT_FONT, name, fmax(weight.shape.width, MAX_WEIGHT_NAME_WIDTH));
     weight.width = ceil(fmax(weight.name.width, weight.shape.width)) + 2 * WEIGHT_PADDING;
@@ -104,14 +120,15 @@ static double measure_box(void *data, int vertex) {
 }
 
 static void draw_weight(const StsPen *pen, const Weight *weight, StsRect box, int vertex) {
-    sts_pen_fill(pen, box, 4, sts_colour_mix(pen->palette->panel, pen->palette->dim, 0.16));
+    sts_pen_fill(pen, box, 4, sts_colour_fade(pen->palette->ink, 0.11));
     sts_pen_put(pen, weight->name, sts_rect_middle_x(box), box.y + 9, STS_CENTRE,
                 pen->palette->ink);
     sts_pen_put(pen, weight->shape, sts_rect_middle_x(box), box.y + 24, STS_CENTRE,
                 pen->palette->ink);
-    sts_drawing_add_region(
-        pen->drawing, box,
-        (StsTarget){STS_TARGET_BUTTON, .dim = weight->input + 1, .value = vertex});
+    if (weight->has_view)
+        sts_drawing_add_region(
+            pen->drawing, box,
+            (StsTarget){STS_TARGET_BUTTON, .dim = weight->input + 1, .value = vertex});
 }
 
 static double get_radius(const OnnxScene *self, int64_t vertex) {
@@ -122,7 +139,7 @@ static void draw_box(const OnnxScene *self, const StsPen *pen, const StsGraphPla
     const StsPalette *palette = pen->palette;
     const StsOnnxValue *shown = sts_onnx_node_get_shown(get_node(self, place->vertex));
     StsRect box = place->box;
-    bool is_current = place->vertex == self->rows.graph->current;
+    bool is_current = is_marked(self, place->vertex);
     bool is_of_sizes = shown != NULL && shown->items != NULL;
     sts_drawing_add(
         pen->drawing,
@@ -148,17 +165,37 @@ static void draw_box(const OnnxScene *self, const StsPen *pen, const StsGraphPla
             place->vertex);
 }
 
-static double draw_heading(const OnnxScene *self, const StsPen *pen) {
-    const StsTensorFile *file = sts_recording_get_tensor_file(self->scene.subject.recording);
+/* The window's header has a file's name already. */
+static double draw_title(const OnnxScene *self, const StsPen *pen) {
+    const StsScene *scene = &self->scene;
+    if (self->export != NULL)
+        return sts_draw_scene_title(scene, pen) - 4;
+    StsRect row = sts_scene_get_row(scene, STS_SCENE_MARGIN - 2, true);
+    if (scene->options.is_interactive)
+        return row.y;
+    const StsTensorFile *file = sts_recording_get_tensor_file(scene->subject.recording);
     g_autofree char *name = g_filename_display_basename(sts_tensor_file_get_path(file));
-    g_autofree char *summary = sts_onnx_graph_dup_summary(self->onnx);
-    g_autofree char *note = g_markup_escape_text(summary, -1);
-    StsRect row = sts_scene_get_row(&self->scene, STS_SCENE_MARGIN - 2, true);
     sts_pen_put(pen, sts_pen_text(pen, STS_MONO_BOLD(20), name, row.width), row.x, row.y + 14,
                 STS_LEFT, pen->palette->ink);
     sts_drawing_rank_last(pen->drawing, STS_RANK_TITLE);
-    row.y += 36;
+    return row.y + 36;
+}
+
+static double draw_heading(const OnnxScene *self, const StsPen *pen) {
+    g_autofree char *summary = self->onnx != NULL ? sts_onnx_graph_dup_summary(self->onnx)
+                                                  : g_strdup(_("It cannot be read."));
+    g_autofree char *note = g_markup_escape_text(summary, -1);
+    StsRect row = sts_scene_get_row(&self->scene, draw_title(self, pen), true);
     return row.y + sts_pen_heading(pen, row, _("ONNX graph"), note) + 10;
+}
+
+/* Of an export, the last node that was made by then. */
+static int find_current(const OnnxScene *self) {
+    int current = self->export != NULL ? 0 : self->scene.subject.step;
+    for (int i = 0; self->export != NULL && i < self->export->n_nodes; i++)
+        if (self->export->steps[i] <= self->scene.subject.step)
+            current = (int)self->onnx->inputs->len + i;
+    return current;
 }
 
 static const StsGraphSegment *get_segment(const OnnxScene *self, guint number) {
@@ -169,17 +206,23 @@ static void lay_out(StsScene *scene, const StsPen *pen, StsViewState view) {
     OnnxScene *self = (OnnxScene *)scene;
     StsGraphRows *rows = &self->rows;
     int step = scene->subject.step;
-    self->onnx = sts_recording_get_onnx(scene->subject.recording);
+    self->export = sts_recording_find_export(scene->subject.recording, step);
+    self->exported = self->export != NULL ? sts_export_record_read(self->export) : NULL;
+    self->onnx =
+        self->export != NULL ? self->exported : sts_recording_get_onnx(scene->subject.recording);
+    double y = scene->height = draw_heading(self, pen);
+    if (self->onnx == NULL)
+        return;
+    int current = find_current(self), last = (int)self->onnx->steps->len - 1;
     self->pen = pen;
     self->panel = sts_scene_get_row(scene, 0, false);
     self->panel.height = PANEL_HEIGHT;
-    rows->graph =
-        sts_graph_new_for_onnx(self->onnx, step, MAX((int)(self->panel.width / WIDTH_PER_BOX), 2));
+    rows->graph = sts_graph_new_for_onnx(self->onnx, current,
+                                         MAX((int)(self->panel.width / WIDTH_PER_BOX), 2));
     rows->plan = (StsGraphPlan){.box_height = BOX_HEIGHT, .measure = measure_box, .data = self};
-    double y = draw_heading(self, pen);
     sts_graph_rows_choose(rows, scene,
-                          scene->options.height - y - PANEL_HEIGHT - STS_SCENE_MARGIN - 14, step,
-                          step + 1 == rows->graph->n_vertices ? WHOLE_RANKS : NEARBY_RANKS);
+                          scene->options.height - y - PANEL_HEIGHT - STS_SCENE_MARGIN - 14, current,
+                          step == get_step(self, last) ? WHOLE_RANKS : NEARBY_RANKS);
     self->panel.y = sts_graph_rows_place(rows, scene, pen, y) + 14;
     for (guint i = 0; i < rows->layout.segments->len; i++)
         sts_graph_rows_draw_segment(rows, pen, get_segment(self, i), pen->palette->dim, false,
@@ -229,8 +272,10 @@ static bool is_of_node(StsScene *scene, StsTarget target) {
 static void draw_focus(StsScene *scene, const StsPen *pen, const StsFocus *focus) {
     const OnnxScene *self = (OnnxScene *)scene;
     StsTarget target = focus->pointed;
+    if (self->onnx == NULL)
+        return;
     if (!is_of_node(scene, target)) {
-        draw_panel(self, pen, (StsTarget){.value = scene->subject.step});
+        draw_panel(self, pen, (StsTarget){.value = self->rows.graph->current});
         return;
     }
     for (guint i = 0; i < self->rows.layout.segments->len && target.dim == 0; i++) {
@@ -244,7 +289,12 @@ static void draw_focus(StsScene *scene, const StsPen *pen, const StsFocus *focus
     draw_panel(self, pen, target);
 }
 
-static void clear(StsScene *scene) { sts_graph_rows_clear(&((OnnxScene *)scene)->rows); }
+static void clear(StsScene *scene) {
+    OnnxScene *self = (OnnxScene *)scene;
+    if (self->onnx != NULL)
+        sts_graph_rows_clear(&self->rows);
+    g_clear_pointer(&self->exported, sts_onnx_graph_free);
+}
 
 static const char *press(StsScene *scene, StsTarget button, StsSubject *next) {
     const OnnxScene *self = (OnnxScene *)scene;
@@ -252,7 +302,7 @@ static const char *press(StsScene *scene, StsTarget button, StsSubject *next) {
         next->variant = sts_graph_rows_leap(&self->rows, button.value);
         return NULL;
     }
-    sts_scene_go_to_step(scene, (int)button.value, next);
+    sts_scene_go_to_step(scene, get_step(self, (int)button.value), next);
     /* The rows stay under the pointer. */
     next->variant = button.dim == 0 ? self->rows.plan.first_rank + 1 : 0;
     if (button.dim > 0) {
