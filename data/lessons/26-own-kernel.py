@@ -42,7 +42,7 @@ print(built_in[:3].tolist())
 # **sectors** of 32 bytes, so 32 neighbouring `float32` numbers cost 4 sectors.
 #
 # A kernel gets only an address, so this one is told the strides too. It does what
-# `contiguous` does. Press `m` in the diagram: along its rows, a warp touches 4 sectors.
+# `contiguous` does. Click `m` in the diagram: along its rows, a warp touches 4 sectors.
 source = """
 __global__ void copy(const float* m, float* out, int n,
                      int cols, int row_stride, int col_stride) {
@@ -57,7 +57,7 @@ flat = torch.empty(8, 32, device="cuda")
 copy(grid=(4, 1, 1), block=(64, 1, 1), args=[m, flat, 256, 32, *m.stride()])
 
 # %% The same kernel on a transpose
-# Press `t` in the diagram. Neighbouring threads are now 8 slots apart, so each has a
+# Click `t` in the diagram. Neighbouring threads are now 8 slots apart, so each has a
 # sector to itself, and a warp moves eight times the bytes that it uses.
 #
 # **Down Columns** makes the reads cheap and the writes dearer. The Threads view is there
