@@ -1,11 +1,8 @@
 # %% Your own kernel
 # A GPU runs one small function in thousands of threads, an element for each.
 #
-# That function is a **kernel**, written in CUDA C. Threads come in **blocks**, and each
-# thread works out its element from the number of its block and its own number there.
-#
-# NVRTC compiles the text, with or without a GPU. Take away a `;` and the error lands on
-# its line. If NVRTC is not installed, the text is not checked and the rest still works.
+# That **kernel** is in CUDA C, and NVRTC compiles it even without a GPU: take away a `;`
+# and the error lands on its line. Without NVRTC it is not checked, and the rest works.
 import torch
 
 source = """
@@ -18,16 +15,16 @@ __global__ void add(const float* a, const float* b, float* out, int n) {
 add = torch.cuda._compile_kernel(source, "add")
 a = torch.arange(100.0, device="cuda")
 b = torch.ones(100, device="cuda")
+out = torch.empty_like(a)
 
 # %% A grid of blocks
-# 100 elements need two blocks of 64 threads, so round up. The `if` in the kernel keeps
-# the 28 spare threads from writing past the end. Point at a cell to see its thread.
+# Threads come in **blocks**. 100 elements need two blocks of 64, and the kernel's `if`
+# stops the 28 spare threads. Point at a cell to see how its thread finds it.
 #
 # Only a real GPU runs the kernel. Without one the launch is checked and drawn, and `out`
 # has a shape but no values. Try `blocks = n // 64`.
 n = a.numel()
 blocks = (n + 63) // 64
-out = torch.empty_like(a)
 add(grid=(blocks, 1, 1), block=(64, 1, 1), args=[a, b, out, n])
 print(blocks, blocks * 64 - n)
 
@@ -37,12 +34,9 @@ print(blocks, blocks * 64 - n)
 built_in = a + b
 print(built_in[:3].tolist())
 
-# %% Warps and sectors
-# A block runs in **warps** of 32 threads, which read memory together. Memory is moved in
-# **sectors** of 32 bytes, so 32 neighbouring `float32` numbers cost 4 sectors.
-#
+# %% A kernel that knows strides
 # A kernel gets only an address, so this one is told the strides too. It does what
-# `contiguous` does. Click `m` in the diagram: along its rows, a warp touches 4 sectors.
+# `contiguous` does. `m` and `t` have the same shape, and different strides.
 source = """
 __global__ void copy(const float* m, float* out, int n,
                      int cols, int row_stride, int col_stride) {
@@ -53,16 +47,22 @@ __global__ void copy(const float* m, float* out, int n,
 """
 copy = torch.cuda._compile_kernel(source, "copy")
 m = torch.zeros(8, 32, device="cuda")  # row col
+t = torch.zeros(32, 8, device="cuda").t()
 flat = torch.empty(8, 32, device="cuda")
+
+# %% Warps and sectors
+# A block runs in **warps** of 32 threads, which read memory together. Memory is moved in
+# **sectors** of 32 bytes, so 32 neighbouring `float32` numbers cost 4 sectors.
+#
+# Click the button `m`: along its rows, a warp touches no more than that.
 copy(grid=(4, 1, 1), block=(64, 1, 1), args=[m, flat, 256, 32, *m.stride()])
 
 # %% The same kernel on a transpose
-# Click `t` in the diagram. Neighbouring threads are now 8 slots apart, so each has a
+# Click the button `t`. Neighbouring threads are now 8 slots apart, so each has a
 # sector to itself, and a warp moves eight times the bytes that it uses.
 #
 # **Down Columns** makes the reads cheap and the writes dearer. The Threads view is there
 # for any tensor, with no kernel at all.
-t = torch.zeros(32, 8, device="cuda").t()
 copy(grid=(4, 1, 1), block=(64, 1, 1), args=[t, flat, 256, 32, *t.stride()])
 print(m.stride(), t.stride())
 
