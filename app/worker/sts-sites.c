@@ -298,7 +298,8 @@ static const char *name_member(const StsTarget *target, const StsCall *call, int
 
 const char *sts_stack_name_result(const StsSiteStack *self, const StsCall *call, int position) {
     const StsTarget *target = find_final_target(self);
-    if (target == NULL || self->in_model)
+    /* What an op only writes to is not the value that is assigned. */
+    if (target == NULL || self->in_model || call->schema->returns == STS_RETURNS_NONE)
         return NULL;
     bool is_tuple = call->schema->returns == STS_RETURNS_TENSORS || call->returns_tuple;
     switch (target->kind) {

@@ -162,6 +162,24 @@ while not os.path.exists('late'): time.sleep(0.01)
         "sts run a.py",
     ),
     Case(
+        "ranks as processes",
+        IMPORTS
+        + SPAWNING
+        + """    made = [mp.Process(target=work, args=(rank, 0)) for rank in range(2)]
+    queue = mp.SimpleQueue()
+    plain = mp.get_context('fork').Process(target=queue.put, args=('forked',))
+    for each in (*made, plain): each.start()
+    print(queue.get())
+    for each in made: each.join()
+    print('code', made[1].exitcode, made[0].is_alive())
+    try: mp.spawn(work, (queue,), 2)
+    except RuntimeError as error: print(error)
+""",
+        0,
+        ["0 [1.0]", "1 [1.0]", "forked", "code 1 False", "a SimpleQueue of multiprocessing cannot"],
+        "sts run a.py",
+    ),
+    Case(
         "spawn hands rank 0 the recording",
         IMPORTS + SPAWNING + "    mp.spawn(work, (1,), 2)",
         0,

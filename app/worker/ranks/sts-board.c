@@ -13,7 +13,10 @@ int sts_board_create(int n_ranks) {
     StsBoard *self = fd >= 0 && ftruncate(fd, sizeof *self) == 0 ? sts_board_map(fd) : NULL;
     if (self == NULL)
         return -1;
-    self->n_ranks = self->n_running = n_ranks;
+    self->n_ranks = n_ranks;
+    self->n_running = n_ranks;
+    for (int rank = 0; rank < n_ranks; rank++)
+        self->ranks[rank].status = -1;
     self->epoch = 1;
     self->first_failed = -1;
     sts_board_unmap(self);

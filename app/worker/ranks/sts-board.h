@@ -44,6 +44,7 @@ typedef struct {
     char activity[96];        /* what it waits in */
     bool has_raised;          /* its failure is an exception */
     char failure[1024];       /* how it failed, or "" */
+    int status;               /* as a shell gives it; -1 until it has been seen out */
     /* Of messages, by the other rank. */
     _Atomic int64_t n_sent[STS_MAX_RANKS], n_received[STS_MAX_RANKS];
     _Atomic int n_open_receives;

@@ -11,7 +11,7 @@
 /* A message whose other half seems to be there, and that gets nowhere for so many polls and so
  * long, has another tag than that half. */
 #define PATIENT_POLLS 100000
-#define PATIENCE_US (10 * G_USEC_PER_SEC)
+#define PATIENCE_US ((gint64)10 * G_USEC_PER_SEC)
 
 typedef struct {
     StsGroup *group;

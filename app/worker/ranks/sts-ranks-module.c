@@ -156,8 +156,11 @@ static PyObject *take_outcome(PyObject *self, PyObject *args) {
     if (board == NULL)
         return PyErr_SetFromErrno(PyExc_OSError);
     int rank = MAX(board->first_failed, 0);
-    PyObject *outcome = Py_BuildValue("isN", rank, board->ranks[rank].failure,
-                                      PyBool_FromLong(board->ranks[rank].has_raised));
+    PyObject *statuses = PyList_New(board->n_ranks);
+    for (int i = 0; statuses != NULL && i < board->n_ranks; i++)
+        PyList_SET_ITEM(statuses, i, PyLong_FromLong(board->ranks[i].status));
+    PyObject *outcome = Py_BuildValue("isNN", rank, board->ranks[rank].failure,
+                                      PyBool_FromLong(board->ranks[rank].has_raised), statuses);
     sts_board_unmap(board);
     close(fd);
     return outcome;

@@ -15,7 +15,7 @@
 
 #define WATCH_INTERVAL_US 5000
 /* After a failure, for the others to reach a collective and say where they are. */
-#define GRACE_US (3 * G_USEC_PER_SEC)
+#define GRACE_US ((gint64)3 * G_USEC_PER_SEC)
 #define EXIT_TROUBLE 2
 #define SIGNAL_STATUS_BASE 128
 
@@ -23,7 +23,6 @@ static struct {
     StsBoard *board;
     char *folder; /* MPI's files, until every rank has opened them */
     GPid pids[STS_MAX_RANKS];
-    int statuses[STS_MAX_RANKS];
     gint64 deadline;
     bool has_reported;
 } state;
@@ -143,7 +142,7 @@ static void report_first_failure(void) {
 static void see_out(int rank, int status) {
     StsBoard *board = state.board;
     state.pids[rank] = 0;
-    state.statuses[rank] =
+    board->ranks[rank].status =
         WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     g_autofree char *cause =
         WIFSIGNALED(status)
@@ -226,6 +225,6 @@ int sts_supervisor_main(const StsDirectRun *given) {
     int culprit = state.board->first_failed;
     return !has_started        ? EXIT_TROUBLE
            : interruption != 0 ? SIGNAL_STATUS_BASE + interruption
-           : culprit >= 0      ? MAX(state.statuses[culprit], EXIT_FAILURE)
+           : culprit >= 0      ? MAX(state.board->ranks[culprit].status, EXIT_FAILURE)
                                : EXIT_SUCCESS;
 }

@@ -114,7 +114,8 @@ static bool find_delivery(const StsExchange *self, int turn, int member, StsDeli
     switch (self->record.kind) {
     case STS_COLLECTIVE_ALL_REDUCE:
     case STS_COLLECTIVE_REDUCE_SCATTER:
-        *delivery = pass_on(member, size, turn % (size - 1), turn < size - 1);
+        *delivery = turn < size - 1 ? pass_on(member, size, turn, true)
+                                    : pass_on(member, size, turn - (size - 1), false);
         return true;
     case STS_COLLECTIVE_ALL_GATHER:
         *delivery = pass_on(member, size, turn, false);

@@ -13,7 +13,7 @@
 static int64_t count_bytes(const StsTensorRecord *tensor) {
     double n_bytes =
         (double)sts_tensor_record_get_numel(tensor) * (double)sts_dtype_size(tensor->dtype);
-    return (int64_t)MIN(n_bytes, (double)(STS_MAX_MEMORY_BYTES / MAX_ENDS));
+    return (int64_t)MIN(n_bytes, (double)STS_MAX_MEMORY_BYTES / MAX_ENDS);
 }
 
 /* Other ops may name a tensor of another device only for its shape, as zeros_like() does. */

@@ -62,6 +62,7 @@
     <file>torch/functional.py</file>
     <file>torch/linalg.py</file>
     <file>torch/multiprocessing/__init__.py</file>
+    <file>torch/multiprocessing/_process.py</file>
     <file>torch/multiprocessing/_task.py</file>
     <file>torch/nn/__init__.py</file>
     <file>torch/nn/_losses.py</file>

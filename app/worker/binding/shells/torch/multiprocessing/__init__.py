@@ -1,4 +1,4 @@
-"""`spawn()`, which starts ranks. The other names are those of Python's own multiprocessing."""
+"""`spawn()` and `Process`, which start ranks. Other names are Python's own."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ class ProcessExitedException(ProcessException):
 class ProcessContext:
     def __init__(self, supervisor: int, board: int) -> None:
         self._supervisor, self._board = supervisor, board
+        self._status: int | None = None
 
     def _wait(self, timeout: float | None) -> int | None:
         import time
@@ -47,19 +48,32 @@ class ProcessContext:
                 return None
             time.sleep(_POLL_SECONDS)
 
+    def wait_for_exit_code(self, rank: int, timeout: float | None) -> int | None:
+        """Wait for all ranks. As in multiprocessing, a signal gives a negative code."""
+        if self._status is None:
+            self._status = self._wait(timeout)
+            if self._status is None:
+                return None
+            self._outcome = _ranks.take_outcome(self._board)
+        status = self._outcome[3][rank] if self._outcome[3][rank] >= 0 else self._status
+        return _SIGNAL_STATUS_BASE - status if status > _SIGNAL_STATUS_BASE else status
+
+    def terminate(self) -> None:
+        import signal
+
+        if self._status is None:
+            os.kill(self._supervisor, signal.SIGTERM)
+
     def join(self, timeout: float | None = None, grace_period: float | None = None) -> bool:
-        if self._supervisor == 0:
-            return True
-        if (status := self._wait(timeout)) is None:
+        if self.wait_for_exit_code(0, timeout) is None:
             return False
-        self._supervisor = 0
-        rank, failure, has_raised = _ranks.take_outcome(self._board)
-        if status == 0:
+        if self._status == 0:
             return True
+        rank, failure, has_raised, _statuses = self._outcome
         kind = ProcessRaisedException if has_raised else ProcessExitedException
-        code = _SIGNAL_STATUS_BASE - status if status > _SIGNAL_STATUS_BASE else status
         message = _("process %(rank)d failed (%(failure)s)")
-        raise kind(message % {"rank": rank, "failure": failure or status}, rank, code)
+        code = self.wait_for_exit_code(rank, 0) or 1
+        raise kind(message % {"rank": rank, "failure": failure or self._status}, rank, code)
 
 
 SpawnContext = ProcessContext
@@ -94,5 +108,9 @@ _find_otherwise = globals()["__getattr__"]
 def __getattr__(name: str) -> Any:
     import multiprocessing
 
+    if name in ("Process", "get_context"):
+        from torch.multiprocessing import _process
+
+        return getattr(_process, name)
     is_theirs = name in multiprocessing.__all__
     return getattr(multiprocessing, name) if is_theirs else _find_otherwise(name)

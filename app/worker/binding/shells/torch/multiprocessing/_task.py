@@ -25,7 +25,24 @@ class _Packer(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, Tensor):
             self.tensors.append(value)
+        # A pipe would be pickled as the number of its descriptor, without complaint.
+        if type(value).__module__.startswith("multiprocessing."):
+            raise RuntimeError(
+                _(
+                    "a %s of multiprocessing cannot be handed to a rank here; pass results with "
+                    "gather_object() or in files"
+                )
+                % type(value).__name__
+            )
         return NotImplemented
+
+
+def can_travel(value: object) -> bool:
+    try:
+        _Packer(io.BytesIO()).dump(value)
+    except (pickle.PicklingError, AttributeError, RuntimeError, TypeError):
+        return False
+    return True
 
 
 def pack(function: Callable[..., object], args: tuple[Any, ...]) -> bytes:
