@@ -40,6 +40,8 @@ worker_exe = executable(
   'sts-process.c',
   'sts-profiler-module.c',
   'sts-python.c',
+  'sts-recorder-nodes.c',
+  'sts-recorder-watch.c',
   'sts-recorder.c',
   'sts-refusals.c',
   'sts-repeat.c',
