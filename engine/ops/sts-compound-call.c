@@ -7,13 +7,11 @@
 #include "engine/ops/sparse/sts-entries.h"
 #include "engine/ops/sts-call-private.h"
 
-const StsOpFamily *const sts_compound_families[] = {&sts_sparse_make_family,
-                                                    &sts_sparse_parts_family,
-                                                    &sts_sparse_arithmetic_family,
-                                                    &sts_sparse_product_family,
-                                                    &sts_quantize_family,
-                                                    &sts_quantized_product_family,
-                                                    NULL};
+const StsOpFamily *const sts_compound_families[] = {
+    &sts_sparse_make_family,       &sts_sparse_parts_family,
+    &sts_sparse_arithmetic_family, &sts_sparse_product_family,
+    &sts_sparse_update_family,     &sts_quantize_family,
+    &sts_quantized_product_family, NULL};
 
 typedef struct {
     StsTensor *sparse, *quantized;
@@ -48,6 +46,7 @@ static const StsCompoundForm *find_form(const char *name, bool is_sparse) {
         index_forms(table, sts_sparse_arithmetic_forms);
         index_forms(table, sts_sparse_product_forms);
         index_forms(table, sts_sparse_shape_forms);
+        index_forms(table, sts_sparse_update_forms);
         quantized = g_hash_table_new(g_str_hash, g_str_equal);
         index_forms(quantized, sts_quantized_forms);
         g_once_init_leave(&sparse, table);

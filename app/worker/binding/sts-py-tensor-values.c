@@ -34,7 +34,8 @@ static bool read_item(PyObject *self, StsScalar *number) {
     StsTensor *tensor = sts_py_tensor_of(self);
     if (sts_tensor_get_compound(tensor) != NULL && tensor->numel == 1) {
         sts_call_begin_quiet();
-        g_autoptr(PyObject) dense = STS_PY_CALL("to_dense", STS_TENSOR(tensor));
+        g_autoptr(PyObject) dense = STS_PY_CALL(
+            sts_tensor_is_sparse(tensor) ? "to_dense" : "dequantize", STS_TENSOR(tensor));
         sts_call_end_quiet();
         return dense != NULL && read_item(dense, number);
     }

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "engine/ops/exchange/sts-exchange.h"
+#include "engine/tensor/sts-compound.h"
 
 enum { COPIES_ALWAYS, SHARES_IF_IT_CAN };
 
@@ -35,7 +36,8 @@ static gboolean from_data(StsCall *call) {
     bool fits = dtype == source->dtype && sts_device_equal(device, sts_tensor_get_device(source));
     if (fits && (is_fresh || call->op->variant == SHARES_IF_IT_CAN))
         return sts_call_return(call, source);
-    if (source->requires_grad && sts_grad_get_enabled())
+    if ((source->requires_grad && sts_grad_get_enabled()) ||
+        sts_tensor_get_compound(source) != NULL)
         return sts_call_return(
             call, STS_DO(call, "to", STS_TENSOR(source), STS_DEVICE(device), STS_DTYPE(dtype)));
     return return_copy(call, source, dtype, device);

@@ -117,7 +117,8 @@ static gboolean relu(StsCall *call) {
     return sts_call_return(call, sts_quantized_wrap(call, integers, *recipe));
 }
 
-static gboolean mean(StsCall *call) {
+/* The result has the scale of the input. */
+static gboolean requantize(StsCall *call) {
     const StsCompound *recipe = need_one_scale(call, ARG(0).tensor);
     return recipe != NULL &&
            sts_call_return(call,
@@ -148,7 +149,7 @@ static gboolean equal(StsCall *call) {
 }
 
 const StsCompoundForm sts_quantized_forms[] = {
-    {"detach data", NULL},
+    {"detach data as_tensor", NULL},
     {STS_CONVERSIONS " contiguous", convert},
     {"view reshape flatten unflatten squeeze unsqueeze t T mT transpose swapaxes permute movedim "
      "expand narrow split split_with_sizes chunk unbind index_select gather flip repeat max min "
@@ -157,7 +158,7 @@ const StsCompoundForm sts_quantized_forms[] = {
     {"select getitem", pick},
     {"cat stack", join},
     {"relu", relu},
-    {"mean", mean},
+    {"mean clamp hardtanh", requantize},
     {"eq ne lt le gt ge", compare},
     {"equal", equal},
     {NULL},

@@ -4,5 +4,6 @@ ops_sources += files(
   'sts-ops-sparse-make.c',
   'sts-ops-sparse-parts.c',
   'sts-ops-sparse-product.c',
+  'sts-ops-sparse-update.c',
   'sts-sparse-shape.c',
 )

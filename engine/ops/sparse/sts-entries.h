@@ -80,5 +80,6 @@ gboolean sts_need_dense(StsCall *call, const StsTensor *tensor);
 /* For torch.sparse and for other ops. */
 #define STS_OP_HIDDEN (STS_OP_NO_FUNCTION | STS_OP_NO_METHOD | STS_OP_NO_PALETTE)
 
+extern const StsCompoundForm sts_sparse_update_forms[];
 extern const StsOpFamily sts_sparse_make_family, sts_sparse_parts_family,
-    sts_sparse_arithmetic_family, sts_sparse_product_family;
+    sts_sparse_arithmetic_family, sts_sparse_product_family, sts_sparse_update_family;

@@ -271,22 +271,16 @@ static gboolean softmax(StsCall *call) {
                               takes_log ? "SparseLogSoftmaxBackward0" : "SparseSoftmaxBackward0"));
 }
 
-static StsTensor *densify(StsCall *call, StsTensor *tensor) {
-    return sts_tensor_is_sparse(tensor) ? STS_DO(call, "to_dense", STS_TENSOR(tensor)) : tensor;
-}
-
-/* For these optimizers a row without an entry is a row whose gradient is 0. */
-static gboolean update(StsCall *call) {
-    if (is_sparse(ARG(0)))
+/* For reductions of the whole tensor in which a 0 changes nothing. */
+static gboolean reduce_values(StsCall *call) {
+    const StsValue *dims = sts_call_find_arg(call, "dim"), *p = sts_call_find_arg(call, "p");
+    const StsValue *keeps = sts_call_find_arg(call, "keepdim");
+    if ((dims != NULL && !sts_value_is_none(dims)) || (keeps != NULL && keeps->scalar.integer) ||
+        (p != NULL && p->kind == STS_VALUE_SCALAR && p->scalar.real < 0) ||
+        (p != NULL && p->kind == STS_VALUE_STRING && g_str_equal(p->string, "nuc")))
         return sts_call_refuse_compound(call);
-    sts_call_rerun(call, densify, NULL);
-    return call->error == NULL;
-}
-
-static gboolean refuse_update(StsCall *call) {
-    return sts_call_fail(call, STS_ERROR_INVALID,
-                         _("this optimizer takes no sparse gradients; use SGD or Adagrad, or make "
-                           "the layer with sparse=False"));
+    const StsValue values = sts_sparse_get_values(call, sts_sparse_coalesce(call, ARG(0).tensor));
+    return sts_call_return(call, sts_call_rerun_on(call, values.tensor, NULL));
 }
 
 const StsCompoundForm sts_sparse_arithmetic_forms[] = {
@@ -299,8 +293,7 @@ const StsCompoundForm sts_sparse_arithmetic_forms[] = {
     {"mul", multiply},
     {"add sub", add, .keeps_gradient = true},
     {"sum", sum},
-    {"sgd_step adagrad_step", update},
-    {"adam_step adamw_step rmsprop_step adadelta_step", refuse_update},
+    {"norm any", reduce_values},
     {NULL},
 };
 

@@ -251,9 +251,8 @@ static gboolean to_sparse(StsCall *call) {
 static gboolean to_dense(StsCall *call) {
     StsTensor *input = ARG(0).tensor;
     if (!sts_tensor_is_sparse(input)) {
-        const StsValue dense = sts_tensor_is_quantized(input) ? OP("dequantize", ARG(0)) : ARG(0);
-        return sts_value_is_none(&ARG(1)) ? sts_call_return(call, dense.tensor)
-                                          : STS_RETURN(call, "to", dense, ARG(1));
+        return sts_value_is_none(&ARG(1)) ? sts_call_return(call, input)
+                                          : STS_RETURN(call, "to", ARG(0), ARG(1));
     }
     if (!sts_value_is_none(&ARG(1)))
         return sts_call_fail(

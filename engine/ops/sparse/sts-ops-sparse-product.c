@@ -119,9 +119,24 @@ static gboolean linear(StsCall *call) {
                            (sts_value_is_none(&ARG(2)) ? product : PLUS(product, ARG(2))).tensor);
 }
 
+static gboolean batch_product(StsCall *call) {
+    const StsTensor *result = sts_call_check_as_dense(call);
+    if (result == NULL || !sts_need_dense(call, ARG(1).tensor))
+        return FALSE;
+    const int64_t count = result->shape[0];
+    if (count == 0 || count > G_MAXINT)
+        return sts_call_refuse_compound(call);
+    StsTensor **products = sts_call_alloc(call, (size_t)count * sizeof(void *));
+    for (int64_t i = 0; i < count && call->error == NULL; i++)
+        products[i] = STS_DO(call, "sparse_mm", OP("select", ARG(0), ZERO, STS_INT(i)),
+                             OP("select", ARG(1), ZERO, STS_INT(i)));
+    return STS_RETURN(call, "stack", STS_TENSORS((int)count, products));
+}
+
 const StsCompoundForm sts_sparse_product_forms[] = {
     {"matmul mm mv", product, .keeps_gradient = true},
     {"addmm addmv", add_product},
+    {"bmm", batch_product},
     {"linear", linear},
     {NULL},
 };

@@ -267,8 +267,26 @@ static gboolean stack(StsCall *call) {
     return STS_RETURN(call, "cat", STS_TENSORS(list.count, widened), ARG(1));
 }
 
+static gboolean pile(StsCall *call) {
+    if (sts_call_check_as_dense(call) == NULL)
+        return FALSE;
+    const bool are_vectors = ARG(0).tensors[0]->rank == 1;
+    if (sts_call_is_named(call, "hstack"))
+        return STS_RETURN(call, "cat", ARG(0), STS_INT(!are_vectors));
+    return STS_RETURN(call, are_vectors ? "stack" : "cat", ARG(0), ZERO);
+}
+
+static gboolean narrow_copy(StsCall *call) {
+    int dim;
+    if (sts_call_check_as_dense(call) == NULL || !sts_call_get_dim(call, &dim))
+        return FALSE;
+    const StsValue all = OP("arange", STS_INT(ARG(0).tensor->shape[dim]));
+    return STS_RETURN(call, "index_select", ARG(0), ARG(1),
+                      OP("narrow", all, ZERO, ARG(2), ARG(3)));
+}
+
 const StsCompoundForm sts_sparse_shape_forms[] = {
-    {"detach data H mH adjoint", NULL},
+    {"detach data as_tensor H mH adjoint", NULL},
     {STS_CONVERSIONS, convert, .keeps_gradient = true},
     {"zeros_like empty_like", zeros_like, .keeps_gradient = true},
     {"zero_", zero, .keeps_gradient = true},
@@ -281,5 +299,7 @@ const StsCompoundForm sts_sparse_shape_forms[] = {
     {"index_select", index_select},
     {"cat", cat},
     {"stack", stack},
+    {"hstack vstack", pile},
+    {"narrow_copy", narrow_copy},
     {NULL},
 };

@@ -89,6 +89,10 @@ torch.quantize_per_tensor(x.clone().requires_grad_(), 0.1, 0, torch.qint8).requi
 x.dequantize(), q[0, 1].item(), float(q[1, 0]), f"{q[0, 1]:.2f}"
 q[0], q[:, 1:], q.view(-1), q.t(), q.reshape(3, 2), q.unsqueeze(0), p[0], p.clone(), list(q)
 q.relu(), q.max(), q.min(), q.mean(), torch.cat([q, q]), q.to("cpu") is q
+q.clamp(0, 1), nn.Hardtanh()(q), q.to_dense(), torch.q_scale(q), torch.q_per_channel_axis(p)
+t = nn.quantized.Quantize(0.1, 2, torch.qint8); t, t(x), nn.quantized.DeQuantize()(t(x))
+Q.QuantStub()(x) is x, Q.DeQuantStub(), isinstance(small[0], nn.quantized.dynamic.Linear)
+torch.testing.assert_close(q, q.clone())
 t = q.clone(); t[0].relu_(); t
 q == q, q > 0.2, torch.equal(q, q.clone()), torch.equal(q, p)
 torch._make_per_tensor_quantized_tensor(q.int_repr(), 0.5, 1)

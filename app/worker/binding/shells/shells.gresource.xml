@@ -126,6 +126,9 @@
     <file>torch/profiler/_events.py</file>
     <file>torch/profiler/_table.py</file>
     <file>torch/_compounds.py</file>
+    <file>torch/nn/quantized/__init__.py</file>
+    <file>torch/nn/quantized/dynamic.py</file>
+    <file>torch/optim/sparse_adam.py</file>
     <file>torch/ao/__init__.py</file>
     <file>torch/ao/nn/__init__.py</file>
     <file>torch/ao/nn/quantized/__init__.py</file>

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+
 import torch
 from torch import Tensor, _ops
 
@@ -36,3 +38,8 @@ def make_quantized(stored: Tensor, dtype: Any, shape: Any, quantizer: Any) -> Te
     if isinstance(scale, list):
         scale, zero_point = torch.tensor(scale, dtype=torch.float64), torch.tensor(zero_point)
     return _ops.quantized_from_stored(stored, scale, zero_point, *(axis or [None]), dtype, shape)
+
+
+q_scale = operator.methodcaller("q_scale")
+q_zero_point = operator.methodcaller("q_zero_point")
+q_per_channel_axis = operator.methodcaller("q_per_channel_axis")

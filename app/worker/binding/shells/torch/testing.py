@@ -95,6 +95,7 @@ class _Comparison:
                 return self._mismatch(what, found, wanted)
         if a.is_meta or b.is_meta:
             return None
+        a, b = (t.dequantize() if t.is_quantized else t.to_dense() for t in (a, b))
         usual = max(_usual_tolerances(a.dtype), _usual_tolerances(b.dtype))
         return _describe_values(a, b, self.tolerances or usual, self.equal_nan)
 

@@ -12,5 +12,6 @@ offer(
         "optimizer": "Optimizer",
         "rmsprop": "RMSprop",
         "sgd": "SGD",
+        "sparse_adam": "SparseAdam",
     },
 )

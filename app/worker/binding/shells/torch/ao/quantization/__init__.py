@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 __all__ = [
+    "DeQuantStub",
     "MinMaxObserver",
     "PerChannelMinMaxObserver",
     "PlaceholderObserver",
     "QConfig",
+    "QuantStub",
     "default_dynamic_qconfig",
     "default_dynamic_quant_observer",
     "default_per_channel_weight_observer",
@@ -48,6 +50,26 @@ float16_dynamic_qconfig = QConfig(*[PlaceholderObserver.with_args(dtype=torch.fl
 # PyTorch would replace these too, so leaving them as they are would change the result.
 _RECURRENT = ("LSTM", "GRU", "LSTMCell", "RNNCell", "GRUCell")
 _LACKING = (*_RECURRENT, "Embedding", "EmbeddingBag")
+
+
+class _Stub(Module):
+    """Marks where static quantization would begin or end. In a float model it does nothing."""
+
+    def __init__(self, qconfig: Any = None) -> None:
+        super().__init__()
+        if qconfig:
+            self.qconfig = qconfig
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x
+
+
+class QuantStub(_Stub):
+    pass
+
+
+class DeQuantStub(_Stub):
+    pass
 
 
 def _plan(module: Module, path: str, qconfig: Any, spec: Any, mapping: Any) -> list[Any]:
