@@ -6,6 +6,7 @@
 #include "app/sts-info-tensors.h"
 #include "app/sts-input.h"
 #include "app/sts-json-parts.h"
+#include "engine/explain/compounds/sts-compound-facts.h"
 #include "engine/explain/sts-facts.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
 #include "engine/record/profile/sts-profile.h"
@@ -28,16 +29,19 @@ typedef struct {
 static void take_inventory(Inventory *self, const StsRecording *recording) {
     int n_storages = sts_recording_get_n_storages(recording);
     g_autofree const char **names = g_new0(const char *, n_storages + 1);
+    /* The storage of a sparse or quantized tensor lacks nothing: its parts have the values. */
+    g_autofree bool *has_parts = g_new0(bool, n_storages + 1);
     for (int i = sts_recording_get_n_tensors(recording) - 1; i >= 0; i--) {
         const StsTensorRecord *tensor = sts_recording_get_tensor(recording, i);
+        has_parts[tensor->storage] |= sts_recording_get_parts(recording, i) != NULL;
         if (tensor->name != NULL)
-            names[tensor->storage] = tensor->name;
+            names[sts_tensor_record_get_stored(recording, tensor)->storage] = tensor->name;
     }
     for (int i = 0; i < n_storages; i++) {
         const StsStorageRecord *storage = sts_recording_get_storage(recording, i);
         int n_versions = sts_recording_get_n_versions(recording, i);
         Gap gap = {storage, storage->created_step, names[i]};
-        self->n_shapes_only += !storage->has_values;
+        self->n_shapes_only += !storage->has_values && !has_parts[i];
         if (storage->has_values && n_versions == 0 && sts_recording_keeps_values(recording))
             g_array_append_val(self->gaps, gap);
         for (int number = 0; number < n_versions; number++) {

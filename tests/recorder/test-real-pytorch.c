@@ -4,6 +4,7 @@
 
 #include "app/recorder/sts-attachments.h"
 #include "app/recorder/sts-payload.h"
+#include "engine/explain/compounds/sts-unpacked.h"
 #include "engine/explain/diagnose/sts-diagnose.h"
 #include "engine/record/profile/sts-profile.h"
 #include "engine/record/sts-network.h"
@@ -30,6 +31,7 @@ static const Case cases[] = {
      .steps = "*_transformer_encoder_layer_fwd new*AccumulateGrad in-place 0.weight.grad (8,4)\n*"
               "_foreach_*cumsum new*"},
     {"odd", "odd_tensors.py", .is_compared = true, .steps = "*to_sparse*from_numpy new  (3)\n*"},
+    {"parts", "parts.py", .steps = "*to_sparse copy coo (2,3)\n*to_sparse_bsr*"},
     {"compilers", "compilers.py", .is_compared = true, .steps = "*compiled new y (2,4)\n*"},
     {"loader", "loader.py", .is_compared = true,
      .steps = "14 empty new  ()\n*15 sum new  ()\n*15 sum new  ()\n"},
@@ -118,6 +120,27 @@ static void check_window_values(void) {
     g_assert_cmpfloat(after[1], ==, -200);
     g_assert_cmpint(sts_recording_get_error(recording)->step, ==, 5);
     g_assert_cmpint(sts_recording_get_n_dropped_steps(recording), ==, 797);
+}
+
+/* Each of the script's sparse and quantized tensors stands for the same matrix. */
+static void check_parts(void) {
+    static const double cells[] = {0, 2, 0, 3, 0, 4};
+    g_autoptr(StsRecording) recording = load_result("parts");
+    g_autoptr(StsValues) values = sts_values_new(recording);
+    g_autoptr(GString) forms = g_string_new(NULL);
+    for (int i = 0; i < sts_recording_get_n_tensors(recording); i++) {
+        g_autoptr(StsUnpacked) tensor =
+            sts_unpacked_new(recording, values, i, sts_recording_get_tensor(recording, i)->step);
+        if (tensor == NULL)
+            continue;
+        g_string_append_printf(forms, "%s ", sts_form_name(tensor->record->encoding.form));
+        for (size_t element = 0; element < G_N_ELEMENTS(cells); element++) {
+            StsScalar value;
+            g_assert_true(sts_unpacked_read(tensor, (int64_t)element, &value));
+            g_assert_cmpfloat(value.real, ==, cells[element]);
+        }
+    }
+    g_assert_cmpstr(forms->str, ==, "sparse_coo sparse_csr sparse_csc sparse_coo quint4x2 qint8 ");
 }
 
 static void check_profile(void) {
@@ -209,6 +232,7 @@ static void test_programs(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         check_case(&cases[i]);
     check_window_values();
+    check_parts();
     check_profile();
     check_missing_package();
     check_model("resnet", "layer2.0.downsample.1", "BatchNorm2d");

@@ -37,6 +37,12 @@ static const StsCommandCase cases[] = {
      "2     4     permute  view    y     (3, 2)  (1, 3)   0       float32  A\n"},
     {"/steps/loops-fold", PERMUTE "for _ in range(50):\n    x.t().clone()\nx.flip(0)",
      "sts steps a.py", 0, "*clone*\n… steps 3 to 4 repeat 49 more times\n103 *flip*"},
+    {"/steps/parts",
+     "import torch\nx = torch.eye(2)\ns = x.to_sparse_csr()\n"
+     "torch.quantize_per_tensor(x, 0.5, 3, torch.quint8).t()",
+     "sts steps a.py; sts steps --json a.py", 0,
+     "*sparse_csr, 2 entries*view*(1, 2) *quint8*\"layout\":\"sparse_csr\",\"nnz\":2,\"bytes\":48*"
+     "\"scale\":0.5,\"zero_point\":3,\"bytes\":4*"},
     {"/steps/all", PERMUTE "for _ in range(50): x.t()", "sts steps --all a.py | wc -l", 0, "53\n"},
     {"/steps/exception", PERMUTE "y.view(6)", "sts steps a.py", 1, "*permute*view*failed\n",
      "Traceback*RuntimeError*"},

@@ -19,7 +19,7 @@
 
 struct _StsInspector {
     StsPane parent;
-    GtkWidget *details, *placeholder, *add_contiguous, *compare_with_repeat;
+    GtkWidget *details, *placeholder, *add_contiguous, *compare_with_repeat, *edit_strides;
     GtkLabel *name, *origin, *note;
     StsBadge *badge;
     GtkBox *layout_card, *data_card;
@@ -63,7 +63,9 @@ static void show_layout(StsInspector *self, const StsSubject *subject,
     show_row(self->strides, summary == NULL);
     show_row(self->offset, summary == NULL);
     show_row(self->contiguous, summary == NULL);
+    gtk_widget_set_visible(self->edit_strides, summary == NULL);
     gtk_widget_set_visible(GTK_WIDGET(self->cell), summary == NULL);
+    gtk_widget_set_visible(gtk_widget_get_prev_sibling(GTK_WIDGET(self->cell)), summary == NULL);
     if (summary != NULL) {
         g_autofree char *markup = g_markup_escape_text(summary, -1);
         gtk_label_set_label(self->note, markup);
@@ -189,6 +191,7 @@ static void sts_inspector_class_init(StsInspectorClass *class) {
     gtk_widget_class_bind_template_child(widget_class, StsInspector, details);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, placeholder);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, add_contiguous);
+    gtk_widget_class_bind_template_child(widget_class, StsInspector, edit_strides);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, name);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, origin);
     gtk_widget_class_bind_template_child(widget_class, StsInspector, note);

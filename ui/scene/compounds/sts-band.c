@@ -6,8 +6,8 @@
 #include "ui/scene/sts-grid-plan.h"
 
 #define LABEL_FONT STS_MONO(12)
-#define LABEL_WIDTH 104
 #define DOTS_WIDTH 16
+#define LABEL_WIDTH (STS_BAND_INDENT - DOTS_WIDTH)
 #define MIN_PITCH 34
 #define FRACTION_PITCH 46
 
@@ -35,7 +35,7 @@ static void choose_stretch(StsBand *self, const StsPen *pen, int64_t anchor) {
     long long largest = MAX(self->largest, self->length);
     double digits = sts_pen_printf(pen, STS_SANS(12), "%lld", largest).width + 10;
     double room = self->area.width - LABEL_WIDTH - 2 * DOTS_WIDTH;
-    self->left = round(self->area.x) + LABEL_WIDTH + DOTS_WIDTH;
+    self->left = round(self->area.x) + STS_BAND_INDENT;
     self->pitch = ceil(fmax(digits, self->has_fractions ? FRACTION_PITCH : MIN_PITCH));
     self->count = MIN(self->length, MAX((int64_t)(room / self->pitch), 1));
     int64_t centred = MIN(anchor - (self->count - 1) / 2, self->length - self->count);

@@ -4,6 +4,7 @@
 
 #include "ui/scene/sts-figure.h"
 
+#define STS_BAND_INDENT 120 /* of the first column */
 #define STS_BAND_ROW 28
 #define STS_BAND_NUMBERS 18
 #define STS_BAND_MAX_ROWS 10

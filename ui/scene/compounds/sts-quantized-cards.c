@@ -5,7 +5,8 @@
 #include "ui/scene/sts-pages.h"
 
 #define CELL_WIDTH 42
-#define MAX_HEIGHT 170
+#define MAX_HEIGHT 200 /* for the cells of all the cards, so that the number line stays in sight   \
+                        */
 #define TITLE_HEIGHT 20
 #define CARD_GAP 16
 
@@ -63,16 +64,17 @@ static bool shows_all(const StsPages *pages) {
     return pages->tensor->rank != 1 || pages->pages_per_line == pages->n_pages;
 }
 
-/* Returns: how many cards stand side by side: the most that show every cell, or else two. */
+/* Returns: how many cards stand side by side: the most that show every cell, if any do. */
 static int fit_cards(StsPages *pages, const StsFigure *figure, const StsPen *pen, int n_cards,
                      double width, int64_t reveal) {
-    const int choices[] = {n_cards, 2, 1, 2};
+    const int choices[] = {n_cards, 2, 1, width >= 700 ? n_cards : 2};
     const bool is_wide = figure->unpacked->record->encoding.form == STS_FORM_QINT32;
     for (size_t i = 0;; i++) {
         sts_pages_init(pages, figure->tensor, figure->axes, figure->name,
                        CELL_WIDTH + (is_wide ? 10 : 0));
         double room = floor((width + CARD_GAP) / choices[i]) - CARD_GAP;
-        sts_pages_fit(pages, pen, reveal, room, choices[i] == 1 ? MAX_HEIGHT / 2.0 : MAX_HEIGHT);
+        sts_pages_fit(pages, pen, reveal, room,
+                      fmin(MAX_HEIGHT * (double)choices[i] / n_cards, 170));
         if ((shows_all(pages) && room >= 130) || i + 1 == G_N_ELEMENTS(choices))
             return choices[i];
     }

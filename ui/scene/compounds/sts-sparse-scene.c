@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "engine/explain/sts-captions.h"
+#include "ui/scene/compounds/sts-band.h"
 #include "ui/scene/compounds/sts-compound-views.h"
 #include "ui/scene/sts-controls.h"
 #include "ui/scene/sts-grid.h"
@@ -35,6 +36,7 @@ static double draw_pattern(StsFigure *figure, const StsPen *pen, double x, doubl
     cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
     uint32_t *pixels = (uint32_t *)(void *)cairo_image_surface_get_data(image);
     const int64_t n_listed = sts_unpacked_count_listed(figure->unpacked);
+    /* The pixels first count their entries. */
     for (int64_t entry = 0; entry < n_listed && pixels != NULL; entry++) {
         int64_t element = sts_unpacked_get_element(figure->unpacked, entry);
         if (element == STS_NO_ELEMENT)
@@ -42,7 +44,13 @@ static double draw_pattern(StsFigure *figure, const StsPen *pen, double x, doubl
         int64_t row = element / shape[1], column = element % shape[1];
         int down = MIN((int)((double)row * height / (double)shape[0]), height - 1);
         int across = MIN((int)((double)column * width / (double)shape[1]), width - 1);
-        pixels[down * width + across] = 0xff000000 | sts_colour_to_rgb(pen->palette->current);
+        pixels[down * width + across]++;
+    }
+    const double cells_per_pixel = (double)figure->numel / width / height;
+    for (int i = 0; i < width * height && pixels != NULL; i++) {
+        double depth = pixels[i] > 0 ? 0.4 + 0.6 * fmin(pixels[i] / cells_per_pixel, 1) : 0;
+        pixels[i] = 0xff000000 | sts_colour_to_rgb(sts_colour_mix(pen->palette->canvas,
+                                                                  pen->palette->current, depth));
     }
     cairo_surface_mark_dirty(image);
     StsRect box = {x, y + 20, width * zoom, height * zoom};
@@ -82,7 +90,9 @@ static double draw_cells(StsScene *scene, const StsPen *pen, double y, int64_t r
         y += 22;
     }
     sts_grid_plan_grow(&plan, pen, row.width, ROOMY_GRID_HEIGHT);
-    sts_grid_draw(&plan, pen, row.x + floor(fmax(row.width - plan.width, 0) / 2), y);
+    /* Above the first entries, so that links are short. */
+    double indent = fmin(STS_BAND_INDENT - plan.left, row.width - plan.width);
+    sts_grid_draw(&plan, pen, row.x + floor(fmax(indent, 0)), y);
     ((StsSparseScene *)scene)->cells_bottom = y + plan.top + plan.tracks[5].extent;
     return y + fmax(plan.height, pattern_height);
 }
