@@ -3,7 +3,8 @@
 #
 # A graph's links, the words of a document and a user's ratings are nearly all zeros. A
 # **sparse** tensor keeps a list of **entries** and no strides. In the **COO** layout an
-# entry is a column of `indices` and a number in `values`. Point at a cell to find its entry.
+# entry is a column of `indices` and a number in `values`. Press F8 to reach `coo`, and point
+# at a cell to find its entry.
 import torch
 
 dense = torch.tensor([[0.0, 2, 0, 0, 0], [3, 0, 0, 4, 0], [0, 0, 0, 0, 0], [0, 5, 0, 0, 6]])

@@ -3,7 +3,7 @@
 #
 # A quantized tensor stores `round(x / scale) + zero_point` in 8 bits, a quarter of `float32`.
 # The **scale** is the step from one integer to the next, and the **zero point** is the integer
-# that stands for 0. Point at a cell to find it on the number line.
+# that stands for 0. Press F8 to reach `q`, and point at a cell to find it on the number line.
 import torch
 from torch import nn
 

@@ -10,7 +10,8 @@
  *   $1  as a vector     $2  as a matrix     $3  as a batch of matrices
  *   $m  itself, or as a matrix if it has fewer axes
  *   $o  another tensor of its shape, or itself     $O  the same, or the number 2
- *   $F  as float32     $Q  quantized     $C  as a sparse tensor     $W, $V  as CSR, CSC
+ *   $F  as float32     $M  as a matrix of float32
+ *   $Q  quantized     $C  as a sparse tensor     $W, $V  as CSR, CSC
  *   $z  a list of one index, 0     $Z  indices of 0 in its shape
  * and these for numbers:
  *   $a  its first size     $h  half of that     $H  the same, and in a list the rest too
@@ -53,7 +54,7 @@ static const Start starts[] = {
     {"bmm baddbmm addbmm", "input batch1", "$3"},
     {"dot vdot outer addr", NULL, "$1"},
     {"tensordot", "dims", "$R"},
-    {"cdist", NULL, "$2.float()"},
+    {"cdist", NULL, "$M"},
     {"cross", NULL, "$1[:3]"},
     {"cosine_similarity", NULL, "$m.float()"},
     {"einsum", "equation", "\"...i,...i->...\""},
@@ -90,7 +91,7 @@ static const Start starts[] = {
     {"quantize_per_tensor fake_quantize_per_tensor_affine", "scale", "0.1"},
     {"quantize_per_tensor fake_quantize_per_tensor_affine", "zero_point", "0"},
     {"quantize_per_channel", "input", "$2.float()"},
-    {"quantize_per_channel", "scales", "$2.float().abs().amax(1).clamp(min=0.001) / 127"},
+    {"quantize_per_channel", "scales", "$M.abs().amax(1).clamp(min=0.001) / 127"},
     {"quantize_per_channel", "zero_points", "torch.zeros(len($2), dtype=torch.int64)"},
     {"quantize_per_tensor quantize_per_tensor_dynamic quantize_per_channel", "dtype",
      "torch.qint8"},
@@ -170,6 +171,10 @@ static char *spell_tensor(const Subject *subject, char key) {
     case 'W':
     case 'V':
         return spell_compound(subject, key);
+    case 'M': {
+        g_autofree char *matrix = spell_tensor(subject, '2');
+        return g_strconcat(matrix, subject->tensor->dtype == STS_FLOAT32 ? "" : ".float()", NULL);
+    }
     case 'F':
         suffix = subject->tensor->dtype == STS_FLOAT32 ? "" : ".float()";
         break;

@@ -137,7 +137,9 @@ StsTensor *sts_entries_build(StsCall *call, StsEntries self, StsForm form) {
     StsCompound compound = {{form, true}};
     compound.parts[STS_PART_STARTS] =
         STS_DO(call, "searchsorted", sts_entries_along(call, &lined, 0), lines);
-    compound.parts[STS_PART_PLACES] = STS_DO(call, "clone", sts_entries_along(call, &lined, 1));
+    /* As in PyTorch, they stay the second row of the coordinates, and so have an offset. */
+    compound.parts[STS_PART_PLACES] =
+        STS_DO(call, "contiguous", sts_entries_along(call, &lined, 1));
     return assemble(call, &self, compound);
 }
 

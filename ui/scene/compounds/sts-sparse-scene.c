@@ -11,6 +11,8 @@
 
 #define MAX_GRID_HEIGHT 400
 #define ROOMY_GRID_HEIGHT 190
+/* About what the arrays and the bars take; cells grow only into what that leaves of the window. */
+#define REST_HEIGHT 380
 #define PATTERN_SIZE 144
 #define PATTERN_GAP 24
 
@@ -89,7 +91,8 @@ static double draw_cells(StsScene *scene, const StsPen *pen, double y, int64_t r
                     STS_LEFT, pen->palette->ink);
         y += 22;
     }
-    sts_grid_plan_grow(&plan, pen, row.width, ROOMY_GRID_HEIGHT);
+    sts_grid_plan_grow(&plan, pen, row.width,
+                       fmin(scene->options.height - y - REST_HEIGHT, ROOMY_GRID_HEIGHT));
     /* Above the first entries, so that links are short. */
     double indent = fmin(STS_BAND_INDENT - plan.left, row.width - plan.width);
     sts_grid_draw(&plan, pen, row.x + floor(fmax(indent, 0)), y);

@@ -88,7 +88,9 @@ class MinMaxObserver(ObserverBase):
 
     def quantize(self, weight: Tensor) -> Tensor:
         """Observe `weight`, and quantize it so."""
-        scale, zero_point = torch._quietly(lambda: (self(weight), self.calculate_qparams())[1])
+        # Calling it as a module would list it among the script's models.
+        torch._quietly(lambda: self.forward(weight))
+        scale, zero_point = torch._quietly(self.calculate_qparams)
         return self._quantize(weight, scale, zero_point)
 
     def _quantize(self, weight: Tensor, scale: Tensor, zero_point: Tensor) -> Tensor:

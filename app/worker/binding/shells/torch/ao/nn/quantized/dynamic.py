@@ -83,7 +83,8 @@ class Linear(Module):
 
         observer = (getattr(mod, "qconfig", None) or default_dynamic_qconfig).weight()
         layer = cls(mod.in_features, mod.out_features, dtype=observer.dtype)
-        layer.set_weight_bias(observer.quantize(mod.weight.detach().float()), mod.bias)
+        weight = torch._quietly(lambda: mod.weight.detach().float())
+        layer.set_weight_bias(observer.quantize(weight), mod.bias)
         return layer
 
     def set_weight_bias(self, w: Tensor, b: Tensor | None) -> None:
