@@ -3,8 +3,10 @@
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 
+#include "engine/explain/model/sts-onnx-outline.h"
 #include "engine/explain/sts-facts.h"
 #include "engine/explain/threads/sts-launch-step.h"
+#include "engine/formats/tensors/sts-tensor-recording.h"
 #include "ui/scene/sts-views.h"
 
 StsView sts_render_choice_get_view(const StsRenderChoice *self) {
@@ -109,7 +111,11 @@ static int choose_threads(const StsRenderChoice *self, StsSubject *subject) {
     return EXIT_SUCCESS;
 }
 
-static bool has_view(const StsSubject *subject) {
+/* Of a node of an ONNX model, the tensor to draw is its first weight. */
+static bool has_view(StsSubject *subject) {
+    const StsOnnxGraph *onnx = sts_recording_get_onnx(subject->recording);
+    if (onnx != NULL && subject->view == STS_VIEW_TENSOR)
+        subject->tensor = sts_onnx_graph_find_weight(onnx, subject->step);
     return subject->view == STS_VIEW_AUTOMATIC ||
            sts_subject_list_views(subject) >> subject->view & 1;
 }

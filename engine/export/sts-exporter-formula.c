@@ -86,9 +86,10 @@ Value *sts_exporter_sizes(StsExporter *self, Value *value, int first, int end) {
     if (first == 0 && end == value->rank && sts_onnx_value_get_numel(value) < 0)
         return sts_emit(self, "Shape(%v)", value);
     Value *sizes[STS_MAX_RANK];
+    int count = 0;
     for (int dim = first; dim < end; dim++)
-        sizes[dim - first] = sts_exporter_size(self, value, dim);
-    return sts_exporter_list(self, MAX(end - first, 0), sizes);
+        sizes[count++] = sts_exporter_size(self, value, dim);
+    return sts_exporter_list(self, count, sizes);
 }
 
 Value *sts_exporter_join(StsExporter *self, int axis, int count, Value *const *parts) {
@@ -193,7 +194,9 @@ static Value *read_value(Parser *self, bool is_size);
 
 static Value *apply_helper(StsExporter *self, const char *name, Value *const *operands) {
     Value *value = operands[0];
-    if (g_str_equal(name, "size"))
+    if (value == NULL)
+        return NULL;
+    if (g_str_equal(name, "size") && operands[1] != NULL)
         return sts_exporter_size(self, value, (int)operands[1]->items[0].offset);
     if (g_str_equal(name, "shape"))
         return sts_exporter_sizes(self, value, 0, value->rank);

@@ -152,4 +152,6 @@ Value *sts_emit_repeat_each(StsExporter *self, Value *value, int axis, Value *ti
 /* A mask of the last two axes of @value: true where column - row <= @diagonal. */
 Value *sts_emit_lower_mask(StsExporter *self, Value *value, Value *diagonal);
 Value *sts_emit_linear(StsExporter *self, Value *input, Value *weight, Value *bias);
+/* The call at hand, which is F.unfold(). */
+Value *sts_emit_columns(StsExporter *self);
 Value *sts_emit_dropout(StsExporter *self, Value *input, double probability);

@@ -346,7 +346,9 @@ static Value *write_pad(StsExporter *self) {
 
 static Value *write_windows(StsExporter *self) {
     Value *input = sts_given_first(self);
-    if (!sts_given_has(self, "dimension") || input->rank == 0)
+    if (!sts_given_has(self, "dimension"))
+        return sts_emit_columns(self);
+    if (input->rank == 0)
         return NULL;
     int axis = sts_given_axis(self, "dimension", input->rank);
     Value *starts =

@@ -39,6 +39,7 @@ static Value *reorder(StsExporter *self, const Cell *cell, Value *param) {
 static Value *const *run_layer(StsExporter *self, const Cell *cell, int n_ways, Value *input,
                                Value *params[2][4], Value *const *states) {
     Value *joined[3] = {0}, *parts[2];
+    g_assert(params[0][1] != NULL);
     for (int kind = 0; kind < 2 + (params[0][2] != NULL); kind++) {
         for (int way = 0; way < n_ways; way++) {
             parts[way] = reorder(self, cell, params[way][kind]);

@@ -135,10 +135,11 @@ static Value *average_axis(StsExporter *self, Value *value, int axis, Value *cou
 }
 
 /* Makes @window a plain one, if each size is known to be a multiple of the one asked for. */
-static bool divide_evenly(Window *window, Value *const *sizes) {
+static bool divide_evenly(StsExporter *self, Window *window) {
     for (int i = 0; i < window->count; i++) {
         StsOnnxSize size = window->input->shape[2 + i];
-        int64_t count = sizes[i]->role == STS_ONNX_CONSTANT ? sizes[i]->items[0].offset : 0;
+        const Value *wanted = sts_given_size(self, "output_size", i);
+        int64_t count = wanted->role == STS_ONNX_CONSTANT ? wanted->items[0].offset : 0;
         if (!sts_onnx_size_is_fixed(size) || count <= 0 || size.offset % count != 0)
             return false;
         window->kernel[i] = window->strides[i] = size.offset / count;
@@ -149,16 +150,16 @@ static bool divide_evenly(Window *window, Value *const *sizes) {
 static Value *write_adaptive_pool(StsExporter *self) {
     Window window = read_window(self);
     bool is_max = strstr(self->call->schema->name, "max") != NULL, is_global = true;
-    Value *sizes[MAX_SPATIAL], *value = window.input;
+    Value *value = window.input;
     for (int i = 0; i < window.count; i++) {
-        sizes[i] = sts_given_size(self, "output_size", i);
-        is_global &= sizes[i]->n_items == 1 && sts_onnx_size_is(sizes[i]->items[0], 1);
+        const Value *wanted = sts_given_size(self, "output_size", i);
+        is_global &= wanted->n_items == 1 && sts_onnx_size_is(wanted->items[0], 1);
     }
     if (is_global && self->call->results.count == 1)
         return finish(
             self, &window,
             sts_emit(self, is_max ? "GlobalMaxPool(%v)" : "GlobalAveragePool(%v)", value));
-    if (divide_evenly(&window, sizes))
+    if (divide_evenly(self, &window))
         return is_max ? take_largest(self, &window)
                       : finish(self, &window,
                                sts_emit(self, "AveragePool(%v, " SETTINGS ")", value,
@@ -166,7 +167,7 @@ static Value *write_adaptive_pool(StsExporter *self) {
     if (is_max)
         return sts_exporter_refuse(self, "output_size");
     for (int i = 0; i < window.count; i++)
-        value = average_axis(self, value, 2 + i, sizes[i]);
+        value = average_axis(self, value, 2 + i, sts_given_size(self, "output_size", i));
     return finish(self, &window, value);
 }
 
@@ -216,6 +217,26 @@ static Value *write_interpolate(StsExporter *self) {
     if (has_size || (sts_given_int(self, "recompute_scale_factor") && !is_whole))
         return resize(self, value, NULL, sts_exporter_list(self, rank, sizes));
     return resize(self, value, sts_exporter_constant(self, STS_FLOAT32, 1, rank, scales), NULL);
+}
+
+Value *sts_emit_columns(StsExporter *self) {
+    bool lacks_batch = self->example.rank == 3;
+    Value *value = sts_emit(self, lacks_batch ? "Unsqueeze($input, {0})" : "$input");
+    Value *depth = sts_exporter_size(self, value, 1);
+    int64_t pads[] = {0, 0, sts_given_item(self, "padding", 0), sts_given_item(self, "padding", 1)};
+    value = sts_emit(self, "Pad(%v, {%l, %l})", value, 4, pads, 4, pads);
+    /* Each axis becomes two: the place in the window, and the window. */
+    for (int i = 1; i >= 0; i--) {
+        int64_t kernel = sts_given_item(self, "kernel_size", i),
+                gap = sts_given_item(self, "dilation", i);
+        Value *starts = sts_emit(self, "Range(#0, Sub(size(%v, %d), %D), %D)", value, 2 + i,
+                                 gap * (kernel - 1), sts_given_item(self, "stride", i));
+        value = sts_emit(self, "Gather(%v, Add(Unsqueeze(Range(#0, %D, %D), {1}), %v), axis=%d)",
+                         value, gap * kernel, gap, starts, 2 + i);
+        depth = sts_emit(self, "Mul(%v, %D)", depth, kernel);
+    }
+    value = sts_emit(self, "Reshape(%v, {0, %v, -1})", sts_emit_swap(self, value, 3, 4), depth);
+    return lacks_batch ? sts_emit(self, "Squeeze(%v, {0})", value) : value;
 }
 
 const StsOnnxForm sts_window_forms[] = {

@@ -88,8 +88,9 @@ static void add_values(StsNodePane *self, GtkBox *card, const StsOnnxGraph *grap
                        StsOnnxValue *const *values) {
     for (int i = 0; i < MIN(count, MAX_ROWS); i++) {
         g_autofree char *markup =
-            values[i] != NULL ? sts_onnx_value_markup(sts_current_palette(), graph, values[i], true)
-                              : NULL;
+            values[i] != NULL
+                ? sts_onnx_value_markup(sts_current_palette(), graph, values[i], STS_ONNX_TYPED)
+                : NULL;
         if (markup != NULL)
             add_value(card, new_name(self, values[i]), markup);
         else

@@ -58,8 +58,16 @@ StsGraph *sts_graph_new_for_onnx(const StsOnnxGraph *onnx, int current, int max_
 }
 
 bool sts_onnx_value_is_weight(const StsOnnxValue *value) {
-    return value != NULL && !flows(value) && sts_onnx_value_get_numel(value) >= 0 &&
+    return !flows(value) && sts_onnx_value_get_numel(value) >= 0 &&
            !sts_onnx_value_is_setting(value);
+}
+
+int sts_onnx_graph_find_weight(const StsOnnxGraph *self, int step) {
+    const StsOnnxNode *node = self->steps->pdata[step];
+    for (int i = 0; i < node->n_inputs; i++)
+        if (node->inputs[i] != NULL && sts_onnx_value_is_weight(node->inputs[i]))
+            return node->inputs[i]->tensor;
+    return -1;
 }
 
 StsOnnxTotals sts_onnx_graph_add_up(const StsOnnxGraph *self) {

@@ -21,9 +21,11 @@ typedef struct {
 } StsOnnxTotals;
 
 StsOnnxTotals sts_onnx_graph_add_up(const StsOnnxGraph *self);
-/* Whether @value is stored in the model, and is more than a setting. @value: (nullable) */
+/* Whether @value is stored in the model, and is more than a setting. */
 bool sts_onnx_value_is_weight(const StsOnnxValue *value);
-/* Returns: (transfer full): "9 nodes · 1,234 weights, 4.8 KiB · opset 17". */
+/* Returns: the file's tensor that is the first weight of @step, or -1. */
+int sts_onnx_graph_find_weight(const StsOnnxGraph *self, int step);
+/* Returns: (transfer full): "9 nodes · 6 weights of 4.8 KiB · opset 17". */
 char *sts_onnx_graph_dup_summary(const StsOnnxGraph *self);
 /* Returns: (transfer full): markup about @step or, unless it is -1, about the weight @tensor. */
 char *sts_caption_onnx(const StsOnnxGraph *graph, int step, int tensor);

@@ -38,7 +38,7 @@ static bool print_item(const StsOnnxGraph *self, const StsOnnxValue *value, int 
                        GString *text) {
     StsScalar number;
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    if (item < value->n_items) {
+    if (value->items != NULL) {
         sts_onnx_size_print(self->symbols, value->items[item], text);
         return true;
     }

@@ -15,7 +15,7 @@
 #define BOX_HEIGHT 44
 #define BOX_PADDING 10
 #define MAX_TEXT_WIDTH 300
-#define WIDTH_PER_BOX 150
+#define WIDTH_PER_BOX 170
 #define WEIGHT_INSET 5
 #define WEIGHT_PADDING 7
 #define MAX_WEIGHT_NAME_WIDTH 90
@@ -70,29 +70,35 @@ static bool is_marked(const OnnxScene *self, int vertex) {
            !(self->export != NULL && get_node(self, vertex)->is_end);
 }
 
-static Weight set_weight(const OnnxScene *self, const StsOnnxNode *node, int input) {
-    const StsOnnxValue *value = node->inputs[input];
+static Weight set_weight(const OnnxScene *self, const StsOnnxValue *value, int input,
+                         bool is_brief) {
     const char *dot = strrchr(value->name, '.');
     const char *name = dot != NULL && g_ascii_isalpha(dot[1]) ? dot + 1 : value->name;
     g_autofree char *shape = sts_onnx_graph_dup_shape(self->onnx, value);
-    Weight weight = {input, .shape = sts_pen_text(self->pen, WEIGHT_FONT, shape, MAX_TEXT_WIDTH)};
-    weight.has_view = value->tensor >= 0;
-    weight.name =
-        sts_pen_text(self->pen, WEIGHT_FONT, name, fmax(weight.shape.width, MAX_WEIGHT_NAME_WIDTH));
+    Weight weight = {input, .shape = sts_pen_text(self->pen, WEIGHT_FONT, shape, MAX_TEXT_WIDTH),
+                     .has_view = value->tensor >= 0};
+    weight.name = sts_pen_text(self->pen, WEIGHT_FONT, name,
+                               fmax(weight.shape.width, MAX_WEIGHT_NAME_WIDTH / (1.0 + is_brief)));
     weight.width = ceil(fmax(weight.name.width, weight.shape.width)) + 2 * WEIGHT_PADDING;
     return weight;
 }
 
-static Contents set_contents(const OnnxScene *self, int vertex, double room) {
+/* The dtype is told where it starts, or changes to other than the usual. */
+static StsOnnxDetail choose_detail(const StsOnnxNode *node, const StsOnnxValue *shown) {
+    bool changes =
+        node->n_inputs > 0 && node->inputs[0] != NULL && node->inputs[0]->type != shown->type;
+    return node->is_end || (changes && shown->type != STS_ONNX_FLOAT) ? STS_ONNX_TYPED
+                                                                      : STS_ONNX_PLAIN;
+}
+
+static Contents set_contents(const OnnxScene *self, int vertex, double room, bool is_brief) {
     const StsOnnxNode *node = get_node(self, vertex);
     const StsOnnxValue *shown = sts_onnx_node_get_shown(node);
-    /* The dtype is told where it starts or changes. */
-    bool is_typed =
-        node->is_end || (shown != NULL && node->n_inputs > 0 && node->inputs[0] != NULL &&
-                         node->inputs[0]->type != shown->type && shown->type != STS_ONNX_FLOAT);
     g_autofree char *foot =
-        shown != NULL ? sts_onnx_value_markup(self->pen->palette, self->onnx, shown, is_typed)
-                      : g_strdup("");
+        shown != NULL
+            ? sts_onnx_value_markup(self->pen->palette, self->onnx, shown,
+                                    is_brief ? STS_ONNX_BRIEF : choose_detail(node, shown))
+            : g_strdup("");
     g_autofree char *head = node->n_outputs > 1
                                 ? g_strdup_printf("%s ×%d", node->op, node->n_outputs)
                                 : g_strdup(node->is_end ? node->name : node->op);
@@ -102,8 +108,8 @@ static Contents set_contents(const OnnxScene *self, int vertex, double room) {
     contents.text_width =
         ceil(fmax(contents.head.width, contents.foot.width)) + 2 * BOX_PADDING + 2;
     for (int i = 0; i < node->n_inputs && contents.n_weights < MAX_WEIGHTS_IN_BOX; i++)
-        if (sts_onnx_value_is_weight(node->inputs[i]))
-            contents.weights[contents.n_weights++] = set_weight(self, node, i);
+        if (node->inputs[i] != NULL && sts_onnx_value_is_weight(node->inputs[i]))
+            contents.weights[contents.n_weights++] = set_weight(self, node->inputs[i], i, is_brief);
     return contents;
 }
 
@@ -115,7 +121,7 @@ static double measure_weights(const Contents *contents) {
 }
 
 static double measure_box(void *data, int vertex) {
-    Contents contents = set_contents(data, vertex, MAX_TEXT_WIDTH);
+    Contents contents = set_contents(data, vertex, MAX_TEXT_WIDTH, false);
     return contents.text_width + measure_weights(&contents);
 }
 
@@ -151,7 +157,8 @@ static void draw_box(const OnnxScene *self, const StsPen *pen, const StsGraphPla
     sts_drawing_add_region(pen->drawing, box,
                            (StsTarget){STS_TARGET_BUTTON, .value = place->vertex});
     Contents contents =
-        set_contents(self, place->vertex, CLAMP(box.width - 2 * BOX_PADDING, 1, MAX_TEXT_WIDTH));
+        set_contents(self, place->vertex, CLAMP(box.width - 2 * BOX_PADDING, 1, MAX_TEXT_WIDTH),
+                     measure_box((void *)self, place->vertex) > box.width);
     while (contents.n_weights > 0 && contents.text_width + measure_weights(&contents) > box.width)
         contents.n_weights--;
     double x = sts_rect_right(box) - measure_weights(&contents), middle = (box.x + x) / 2;
@@ -255,7 +262,7 @@ static void draw_panel(const OnnxScene *self, const StsPen *pen, StsTarget targe
     if (value == NULL)
         return;
     g_autofree char *name = g_markup_escape_text(value->name, -1);
-    g_autofree char *what = sts_onnx_value_markup(pen->palette, self->onnx, value, true);
+    g_autofree char *what = sts_onnx_value_markup(pen->palette, self->onnx, value, STS_ONNX_TYPED);
     StsText kind = sts_pen_markup(pen, STS_SANS(13), what, area.width * 0.6, 1);
     StsRect taken = sts_pen_put(
         pen, sts_pen_markup(pen, STS_MONO_BOLD(13), name, area.width - kind.width - 12, 1), area.x,

@@ -10,7 +10,7 @@ import warnings
 import _stridescope_onnx as engine
 import torch
 from torch._text import _
-from torch.nn import Module
+from torch.nn.modules.module import Module
 from torch.onnx import _signature, _sizes
 from torch.onnx.errors import OnnxExporterError, OnnxExporterWarning, UnsupportedOperatorError
 

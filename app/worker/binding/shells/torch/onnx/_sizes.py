@@ -65,7 +65,7 @@ def _arithmetic(name: str, is_reflected: bool = False) -> Callable[[TracedInt, A
         if isinstance(other, Tensor):
             return NotImplemented
         if not isinstance(other, (int, float)):
-            operands = (_freeze(self), other)
+            operands: tuple[Any, Any] = (_freeze(self), other)
         elif engine.is_exporting():
             operands = (self.tensor, other)
             return _wrap(engine.quietly(function, *operands[:: -1 if is_reflected else 1]))
@@ -149,7 +149,7 @@ for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     setattr(TracedInt, f"__{_name}__", _comparison(_name))
 
 
-class TracedSize(tuple[int, ...]):
+class TracedSize(tuple["Any", ...]):
     """A torch.Size that can hold them."""
 
     @property  # type: ignore[misc]
