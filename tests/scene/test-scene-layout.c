@@ -186,10 +186,25 @@ static void test_faults_are_found(void) {
     }
 }
 
+static void test_low_window(void) {
+    g_auto(Script) script = script_run("y = torch.arange(24).view(2, 3, 4).permute(2, 0, 1)");
+    StsSubject subject = {script.recording, script.values, script.lineage, 2, -1};
+    StsSceneOptions options = {700, 100, sts_palette_get(false), .is_interactive = true};
+    g_autoptr(StsScene) whole = sts_scene_new(&subject, &options, (StsViewState){0});
+    options.height = whole->height - 60;
+    g_autoptr(StsScene) tight = sts_scene_new(&subject, &options, (StsViewState){0});
+    g_assert_cmpfloat(tight->height, <=, options.height);
+    assert_readable(tight);
+    options.is_staged = true;
+    g_autoptr(StsScene) staged = sts_scene_new(&subject, &options, (StsViewState){0});
+    g_assert_cmpfloat(staged->height, ==, whole->height);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_layout);
     g_test_add_func("/scene/layout/faults-are-found", test_faults_are_found);
+    g_test_add_func("/scene/layout/low-window", test_low_window);
     return g_test_run();
 }

@@ -187,7 +187,7 @@ static void sts_stage_init(StsStage *self) {
     GtkWidget *widget = GTK_WIDGET(self);
     self->canvas = STS_CANVAS(sts_canvas_new());
     self->canvas->stage_zoom = STS_SLIDE_ZOOM;
-    sts_viewer_set_can_edit(self->canvas->viewer, false);
+    sts_viewer_put_on_stage(self->canvas->viewer);
     gtk_widget_set_parent(GTK_WIDGET(self->canvas), widget);
     gtk_widget_set_overflow(widget, GTK_OVERFLOW_HIDDEN);
     self->pan = adw_timed_animation_new(widget, 0, 1, PAN_MS,

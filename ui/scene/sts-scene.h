@@ -29,6 +29,7 @@ typedef struct {
     StsTiles *tiles;           /* (nullable): to share between scenes of one recording */
     bool hides_result;         /* in any view: the inputs, and question marks for the rest */
     bool is_read_only;         /* no hint offers to change the script */
+    bool is_staged;            /* it is cut into slides, so nothing is left out to save height */
 } StsSceneOptions;
 
 typedef struct StsScene StsScene;

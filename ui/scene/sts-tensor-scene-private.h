@@ -14,6 +14,7 @@ typedef struct {
     StsOffsetFormula formula; /* only if the tensor has elements */
     double cells_bottom;      /* under the lowest row of the grid */
     double memory_top;
+    bool is_tight; /* smaller gaps and a formula without captions, to fit a laptop's screen */
 } StsTensorScene;
 
 void sts_tensor_scene_draw_focus(StsScene *scene, const StsPen *pen, const StsFocus *focus);

@@ -20,6 +20,9 @@
 /* In a taller window the strip would be too far from a small grid. */
 #define MAX_STILL_HEIGHT 860
 #define FORMULA_HEIGHT 94
+#define TIGHT_GAP 8
+/* About what a tight layout saves. */
+#define TIGHT_SAVING 76
 
 static bool lacks_values(StsFigure *figure) {
     StsScalar value;
@@ -82,6 +85,10 @@ static const char *choose_hint(const StsScene *scene) {
 static bool holds_memory_still(const StsScene *scene) {
     return scene->options.is_interactive && scene->mode == STS_MODE_CELLS &&
            scene->source == NULL && scene->figure->numel > 0;
+}
+
+static double get_gap(const StsTensorScene *self, double usual) {
+    return self->is_tight ? TIGHT_GAP : usual;
 }
 
 static double add_gap(double height, double gap) { return height > 0 ? height + gap : 0; }
@@ -176,7 +183,7 @@ static double draw_memory(StsTensorScene *self, const StsPen *pen, double y) {
     if (scene->figure->numel == 0)
         return y;
     StsRect row = sts_scene_get_row(scene, y + 8, false);
-    bool is_low = scene->mode != STS_MODE_CELLS || scene->source != NULL;
+    bool is_low = scene->mode != STS_MODE_CELLS || scene->source != NULL || self->is_tight;
     sts_offset_formula_init(&self->formula, pen, scene->figure, row.width, is_low);
     self->formula.panel.x = row.x;
     self->formula.panel.y = row.y;
@@ -187,18 +194,20 @@ static double draw_memory(StsTensorScene *self, const StsPen *pen, double y) {
 static double draw_head(StsTensorScene *self, const StsPen *pen) {
     StsScene *scene = &self->scene;
     const StsSubject *subject = &scene->subject;
-    double y = STS_SCENE_MARGIN - 2;
-    y += sts_title_draw(pen, subject, sts_scene_get_row(scene, y, true)) + 14;
+    double y = get_gap(self, STS_SCENE_MARGIN - 2);
+    y += sts_title_draw(pen, subject, sts_scene_get_row(scene, y, true)) + get_gap(self, 14);
     if (scene->figure->tensor->step == subject->step)
         y +=
             add_gap(sts_controls_draw_outputs(pen, sts_scene_get_row(scene, y, true), subject), 12);
     return y + add_gap(sts_before_draw(&self->before, pen, sts_scene_get_row(scene, y, false)),
-                       SECTION_GAP);
+                       get_gap(self, SECTION_GAP));
 }
 
 /* Where "What you index" should end, for memory and the formula to fit in @below. */
 static double find_floor(const StsTensorScene *self, double below) {
     double height = self->scene.options.height;
+    if (self->is_tight)
+        return height - TIGHT_GAP - below - SECTION_GAP;
     if (holds_memory_still(&self->scene)) {
         height = fmin(height, MAX_STILL_HEIGHT);
         below += fmax(FORMULA_HEIGHT - self->formula.panel.height, 0);
@@ -223,7 +232,16 @@ static void draw_all(StsTensorScene *self, const StsPen *pen, int64_t cursor) {
         y = draw_map(self, pen, cursor, y, bottom);
     if (holds_memory_still(scene))
         y = fmax(y, bottom);
-    scene->height = ceil(draw_memory(self, pen, ceil(y) + SECTION_GAP - 2) + STS_SCENE_MARGIN);
+    scene->height =
+        ceil(draw_memory(self, pen, ceil(y) + SECTION_GAP - 2) + get_gap(self, STS_SCENE_MARGIN));
+}
+
+/* The formula answers the pointer, so it should not need scrolling to. */
+static bool should_tighten(const StsScene *scene) {
+    double excess = scene->height - scene->options.height;
+    return scene->options.is_interactive && !scene->options.is_staged &&
+           scene->mode == STS_MODE_CELLS && excess > STS_SCENE_MARGIN &&
+           excess <= TIGHT_SAVING + STS_SCENE_MARGIN;
 }
 
 static void lay_out(StsScene *scene, const StsPen *pen, StsViewState view) {
@@ -239,6 +257,11 @@ static void lay_out(StsScene *scene, const StsPen *pen, StsViewState view) {
     self->before.rows.is_low = scene->mode != STS_MODE_CELLS;
     self->before.reveal = find_in_input(self, cursor);
     draw_all(self, pen, cursor);
+    if (should_tighten(scene)) {
+        self->is_tight = true;
+        sts_drawing_rewind(pen->drawing, (StsMark){0});
+        draw_all(self, pen, cursor);
+    }
 
     /* Only now is the example known. The input must show it too, which moves nothing else. */
     int64_t origin =

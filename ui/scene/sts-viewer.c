@@ -98,6 +98,11 @@ void sts_viewer_set_can_edit(StsViewer *self, bool can_edit) {
         sts_viewer_cancel(self);
 }
 
+void sts_viewer_put_on_stage(StsViewer *self) {
+    self->options.is_staged = true;
+    sts_viewer_set_can_edit(self, false);
+}
+
 void sts_viewer_set_hides_result(StsViewer *self, bool hides_result) {
     if (hides_result == self->options.hides_result)
         return;

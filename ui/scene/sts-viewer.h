@@ -31,6 +31,8 @@ void sts_viewer_set_size(StsViewer *self, double width, double height);
 void sts_viewer_set_style(StsViewer *self, const StsPalette *palette, const char *family);
 /* A viewer that cannot edit neither reorders axes nor asks for a cell's new value. */
 void sts_viewer_set_can_edit(StsViewer *self, bool can_edit);
+/* For the presenter, before any subject is set. It then cannot edit. */
+void sts_viewer_put_on_stage(StsViewer *self);
 void sts_viewer_set_hides_result(StsViewer *self, bool hides_result);
 void sts_viewer_values_changed(StsViewer *self);
 

@@ -24,15 +24,15 @@
 typedef struct {
     StsScene scene;
     StsFigure *figures[2]; /* (nullable): the first input and the first output */
+    double widest_name;    /* of the tensors written, which have whole paths; else 0 */
 } LayerScene;
 
 /* A name, a shape and a note, in columns that all the rows share. */
 static double draw_row(const StsScene *scene, const StsPen *pen, StsRect area, const char *name,
                        int tensor, const char *note) {
-    /* An update lists whole paths, such as layers.0.attn.w_q.weight, beside short shapes. */
-    bool has_paths = sts_subject_get_fold(&scene->subject)->kind != STS_FOLD_LAYER;
     double y = area.y + ROW_HEIGHT / 2.0;
-    double name_width = round(area.width * (has_paths ? 0.44 : 0.34));
+    double name_width = round(
+        CLAMP(((const LayerScene *)scene)->widest_name + 14, area.width * 0.34, area.width * 0.58));
     sts_pen_put(pen, sts_pen_text(pen, STS_MONO_BOLD(13), name, name_width - 10), area.x, y,
                 STS_LEFT, pen->palette->ink);
     double end = sts_pen_put(pen, sts_pen_text(pen, STS_SANS(12), note, area.width * 0.28),
@@ -198,8 +198,18 @@ static double count_state_bytes(const StsRecording *recording, const StsFold *fo
     return n_bytes;
 }
 
-static double draw_written(const StsScene *scene, const StsPen *pen, const StsFold *fold,
-                           double y) {
+static double measure_names(const StsRecording *recording, const StsPen *pen,
+                            const GArray *tensors) {
+    double widest = 0;
+    for (guint i = 0; i < MIN(tensors->len, MAX_WRITTEN); i++) {
+        g_autofree char *name =
+            sts_tensor_dup_display_name(recording, g_array_index(tensors, int, i));
+        widest = fmax(widest, sts_pen_text(pen, STS_MONO_BOLD(13), name, 0).width);
+    }
+    return widest;
+}
+
+static double draw_written(StsScene *scene, const StsPen *pen, const StsFold *fold, double y) {
     const StsRecording *recording = scene->subject.recording;
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* a storage to its row, plus 1 */
     g_autoptr(GArray) written = g_array_new(FALSE, FALSE, sizeof(int));
@@ -236,6 +246,7 @@ static double draw_written(const StsScene *scene, const StsPen *pen, const StsFo
     y += sts_pen_heading(pen, sts_scene_get_row(scene, y, true), name, note) + 8;
     if (written->len == 0)
         return y;
+    ((LayerScene *)scene)->widest_name = measure_names(recording, pen, written);
     StsMark mark = sts_drawing_mark(pen->drawing);
     StsRect panel = sts_scene_get_row(scene, y, false);
     panel.height = 12 + draw_tensors(scene, pen, sts_scene_get_row(scene, y + 6, true),
