@@ -59,6 +59,16 @@ static void test_lecture(void) {
     sts_harness_settle(h);
     click_on(h, "F5", "t.view(6)");
     wait_for_text(h->window, "view may only choose new strides");
+
+    /* The prose's arrows pass over what only sets a topic up. */
+    sts_harness_press("Escape");
+    sts_harness_wait_for(h->window, "StsProsePane");
+    sts_workspace_load(
+        h->workspace,
+        "# %% A\nimport torch\nx = torch.ones(2)\n# %% B\ns = torch.eye(2).to_sparse()\n", NULL, 0);
+    sts_harness_settle(h);
+    gtk_widget_activate_action(sts_harness_find(h->window, "StsProsePane"), "prose.next", NULL);
+    g_assert_cmpint(sts_workspace_get_subject(h->workspace).view, ==, STS_VIEW_SPARSE);
 }
 
 static int count_rows(StsHarness *h, const char *name) {

@@ -6,12 +6,14 @@
 #include "ui/lesson/sts-exercise-bar.h"
 #include "ui/model/sts-step-finder.h"
 #include "ui/panes/sts-script-view.h"
+#include "ui/scene/sts-views.h"
 
 #define MOST_OF_WINDOW 0.3
 /* A notebook may hold a chapter, or a picture as text, in one cell. */
 #define MAX_PROSE_CHARS 20000
 #define MAX_MEASURED_CELLS 40
 #define MAX_MEASURED_CHARS 1000
+#define MAX_SET_UP_STEPS 20
 #define MAX_CHIPS 50
 #define MAX_UNSCROLLED_CHIPS 3
 
@@ -134,15 +136,30 @@ static void on_selection_changed(StsProsePane *self, StsWorkspace *workspace) {
 
 /* Moving */
 
-/* Returns: the first step in @cell, or with @last the last; -1 if it has none. */
+/* These views are what a cell's prose is about. The steps before them only make the inputs. */
+static bool opens_in_a_topic(const StsSubject *selected, int step) {
+    StsSubject subject = {
+        selected->recording,         selected->values, selected->lineage, step, -1,
+        .outline = selected->outline};
+    StsView view = sts_subject_resolve(&subject).view;
+    return view == STS_VIEW_SPARSE || view == STS_VIEW_QUANTIZED || view == STS_VIEW_DEVICES ||
+           view == STS_VIEW_THREADS;
+}
+
+/* Returns: the step to open @cell at, or with @last its last; -1 if it has none. */
 static int find_step_in(StsWorkspace *workspace, const StsCell *cell, bool last) {
-    StsOutline *outline = sts_workspace_get_subject(workspace).outline;
-    int found = -1, n_stops = outline != NULL ? sts_outline_count_stops(outline) : 0;
-    for (int i = 0; i < n_stops && (last || found < 0); i++) {
-        int step = sts_outline_get_stop(outline, i),
+    StsSubject selected = sts_workspace_get_subject(workspace);
+    int found = -1, n_tried = 0;
+    int n_stops = selected.outline != NULL ? sts_outline_count_stops(selected.outline) : 0;
+    for (int i = 0; i < n_stops && n_tried < MAX_SET_UP_STEPS; i++) {
+        int step = sts_outline_get_stop(selected.outline, i),
             line = sts_workspace_find_calling_line(workspace, step);
-        if (line >= cell->line && line < cell->end_line)
-            found = step;
+        if (line < cell->line || line >= cell->end_line)
+            continue;
+        if (!last && opens_in_a_topic(&selected, step))
+            return step;
+        found = last || found < 0 ? step : found;
+        n_tried += !last;
     }
     return found;
 }

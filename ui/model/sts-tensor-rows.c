@@ -36,14 +36,12 @@ static void add_tensor(GPtrArray *rows, GHashTable *places, const StsRecording *
         sts_recording_get_storage(recording, tensor->storage)->role == STS_MEMORY_ROLE_PARAMETER;
     Place place = {tensor->name, step->span.file, step->span.line};
     Place home = {tensor->name, ON_STORAGE, tensor->storage};
-    StsTensorRow *own = is_parameter && step->effect == STS_EFFECT_IN_PLACE
-                            ? g_hash_table_lookup(places, &home)
-                            : NULL;
-    if (own != NULL) {
+    StsTensorRow *own = is_parameter ? g_hash_table_lookup(places, &home) : NULL;
+    StsTensorRow *row = g_hash_table_lookup(places, &place);
+    if (own != NULL && (own != row || step->effect == STS_EFFECT_IN_PLACE)) {
         g_array_append_val(own->tensors, tensor->index);
         return;
     }
-    StsTensorRow *row = g_hash_table_lookup(places, &place);
     if (row == NULL) {
         row = g_new0(StsTensorRow, 1);
         row->tensors = g_array_new(FALSE, FALSE, sizeof(int));
