@@ -11,6 +11,8 @@ gnome = import('gnome')
 i18n = import('i18n')
 cc = meson.get_compiler('c')
 app_id = 'app.stridescope.Stridescope'
+# Reading it makes Meson configure again after install-dependencies has added a package.
+import('fs').read('build-aux/dependencies.txt')
 
 add_project_arguments(
   '-D_GNU_SOURCE',
