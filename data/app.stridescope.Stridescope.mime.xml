@@ -4,6 +4,9 @@
     <comment>Stridescope recording</comment>
     <icon name="app.stridescope.Stridescope"/>
     <glob pattern="*.stscope"/>
+    <magic>
+      <match type="string" offset="0" value="\x89STSCOPE"/>
+    </magic>
   </mime-type>
   <mime-type type="application/x-numpy-array">
     <comment>NumPy array</comment>

@@ -33,9 +33,16 @@ metainfo_file = i18n.merge_file(
   install_dir: datadir / 'metainfo',
 )
 
+# AppStream 1.0 began to insist on a home page, which the project does not have.
+appstream_args = ['validate', '--no-net', metainfo_file]
+appstream = find_program('appstreamcli', required: false)
+if appstream.found() and appstream.version().version_compare('>= 1.0')
+  appstream_args += '--override=url-homepage-missing=info'
+endif
+
 foreach check : [
   ['desktop-entry', 'desktop-file-validate', [desktop_file]],
-  ['metainfo', 'appstreamcli', ['validate', '--no-net', metainfo_file]],
+  ['metainfo', 'appstreamcli', appstream_args],
   ['schema', 'glib-compile-schemas', ['--strict', '--dry-run', meson.current_source_dir()]],
 ]
   validator = find_program(check[1], required: false)
