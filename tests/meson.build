@@ -64,6 +64,7 @@ folders = [
   'fuzz',
   'break',
   'compatibility',
+  'install',
 ]
 # Without the window, only what tests/gpu-check needs.
 foreach folder : have_window ? folders : ['cuda']
