@@ -19,7 +19,7 @@ const StsTensorRecord *sts_rounding_find_original(const StsRecording *recording,
 
 bool sts_rounding_read(StsUnpacked *tensor, StsPartReader *original, int64_t element,
                        StsRounding *self) {
-    StsScalar before;
+    StsScalar before = {0};
     *self = (StsRounding){.has_original =
                               original != NULL && sts_part_reader_read(original, element, &before)};
     if (!sts_unpacked_read_integer(tensor, element, &self->integer) ||

@@ -114,7 +114,7 @@ static gboolean make_coo(StsCall *call) {
     if (values != NULL && values->rank == 0)
         values = STS_DO(call, "view", STS_TENSOR(values), STS_SIZES(1));
     StsLayout shape;
-    if (call->error != NULL || !check_counts(call, indices->shape[1], values) ||
+    if (indices == NULL || values == NULL || !check_counts(call, indices->shape[1], values) ||
         !take_size(call, (int)indices->shape[0], values, &shape))
         return FALSE;
     StsEntries entries = {STS_TENSOR(indices), STS_TENSOR(values), shape.rank,

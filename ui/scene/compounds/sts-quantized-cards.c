@@ -5,8 +5,9 @@
 #include "ui/scene/sts-pages.h"
 
 #define CELL_WIDTH 42
-#define MAX_HEIGHT 200 /* for the cells of all the cards, so that the number line stays in sight   \
-                        */
+#define MAX_HEIGHT                                                                                 \
+    200 /* for the cells of all the cards, so that the number line stays in sight                  \
+         */
 #define TITLE_HEIGHT 20
 #define CARD_GAP 16
 
