@@ -1,6 +1,8 @@
 /* "Your PyTorch" and tensor files in the window. */
 #include <glib/gstdio.h>
 
+#include "engine/formats/onnx/sts-onnx-file.h"
+#include "engine/formats/tensors/sts-tensor-file.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
 #include "tests/remote/sts-sshd.h"
 #include "tests/window/sts-harness.h"
@@ -132,6 +134,28 @@ static void test_tensor_file(void) {
     sts_harness_shoot(harness, "checkpoints");
 }
 
+static void test_onnx_file(void) {
+    if (!sts_onnx_is_built_in()) {
+        g_test_skip("built without ONNX");
+        return;
+    }
+    g_autoptr(StsScratch) scratch = sts_scratch_new();
+    g_autoptr(StsHarness) harness =
+        sts_harness_open(g_test_get_filename(G_TEST_DIST, "onnx/fixtures/cnn.onnx", NULL));
+    sts_workspace_move_step(harness->workspace, 1);
+    STS_WAIT_UNTIL(sts_harness_find_text(harness->window, "kernel_shape") != NULL);
+    gtk_widget_activate_action(GTK_WIDGET(harness->window), "win.focus-script", NULL);
+    sts_harness_type("7.b");
+    sts_harness_press("Return");
+    STS_WAIT_UNTIL(sts_workspace_get_subject(harness->workspace).view == STS_VIEW_TENSOR);
+    g_assert_cmpint(sts_workspace_get_step(harness->workspace), ==, 7);
+    sts_main_window_export_tensor(harness->window, sts_scratch_path(scratch, "out.safetensors"));
+    STS_WAIT_UNTIL(sts_harness_find_text(harness->window, "Saved “out.safetensors”") != NULL);
+    g_autoptr(StsTensorFile) saved =
+        sts_tensor_file_open(sts_scratch_path(scratch, "out.safetensors"), NULL, NULL);
+    g_assert_nonnull(sts_tensor_file_find(saved, "7.bias"));
+}
+
 static void test_load_and_export(void) {
     g_autoptr(StsScratch) scratch = sts_scratch_new();
     g_autoptr(StsHarness) harness = sts_harness_open(sts_scratch_write(scratch, "a.py", "", 0));
@@ -192,6 +216,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/own-work/your-pytorch", test_your_pytorch);
     g_test_add_func("/own-work/host", test_host);
     g_test_add_func("/own-work/tensor-file", test_tensor_file);
+    g_test_add_func("/own-work/onnx-file", test_onnx_file);
     g_test_add_func("/own-work/load-and-export", test_load_and_export);
     g_test_add_func("/own-work/checkpoint-against-model", test_checkpoint_against_model);
     g_test_add_func("/own-work/engines-compared", test_engines_compared);
