@@ -1,6 +1,7 @@
 #include "ui/lesson/sts-prose-pane.h"
 
 #include "engine/explain/cells/sts-prose.h"
+#include "engine/record/sts-exports.h"
 #include "ui/lesson/sts-cell-marks.h"
 #include "ui/lesson/sts-cell-prose.h"
 #include "ui/lesson/sts-exercise-bar.h"
@@ -136,14 +137,15 @@ static void on_selection_changed(StsProsePane *self, StsWorkspace *workspace) {
 
 /* Moving */
 
-/* These views are what a cell's prose is about. The steps before them only make the inputs. */
+/* These views, and an export's graph, are what a cell's prose is about. The steps before them only
+ * make the inputs. */
 static bool opens_in_a_topic(const StsSubject *selected, int step) {
     StsSubject subject = {
         selected->recording,         selected->values, selected->lineage, step, -1,
         .outline = selected->outline};
     StsView view = sts_subject_resolve(&subject).view;
     return view == STS_VIEW_SPARSE || view == STS_VIEW_QUANTIZED || view == STS_VIEW_DEVICES ||
-           view == STS_VIEW_THREADS;
+           view == STS_VIEW_THREADS || sts_recording_find_export(selected->recording, step) != NULL;
 }
 
 /* Returns: the step to open @cell at, or with @last its last; -1 if it has none. */
@@ -172,9 +174,13 @@ static void go_to_cell(StsProsePane *self, int index) {
     sts_buffer_get_iter_at_place(get_buffer(self), &start, cell->line, 0);
     gtk_text_buffer_place_cursor(get_buffer(self), &start);
     /* An exercise's last step is its target, or the student's attempt. */
-    int step = find_step_in(get_workspace(self), cell, find_exercise(self, index) != NULL);
-    if (step >= 0)
-        sts_workspace_select_step(get_workspace(self), step);
+    StsWorkspace *workspace = get_workspace(self);
+    int step = find_step_in(workspace, cell, find_exercise(self, index) != NULL);
+    if (step < 0)
+        return;
+    sts_workspace_select_step(workspace, step);
+    if (sts_recording_find_export(sts_workspace_get_recording(workspace), step) != NULL)
+        sts_workspace_select_view(workspace, STS_VIEW_GRAPH);
 }
 
 static void move_cell(GtkWidget *widget, const char *action, GVariant *unused) {
