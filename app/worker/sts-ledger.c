@@ -225,12 +225,13 @@ void sts_ledger_freeze(void) {
 
 static uint64_t digest_tensor(const StsTensor *tensor, int storage) {
     int64_t fields[] = {storage, tensor->dtype, tensor->requires_grad, tensor->offset};
-    int64_t dims_bytes = tensor->rank * (int64_t)sizeof(int64_t);
     uint64_t hash = digest_bytes(0, fields, sizeof fields);
     /* An op in place can give a sparse tensor new parts. */
     if (sts_tensor_get_compound(tensor) != NULL)
         hash = mix(mix(hash, sts_tensor_get_stored(tensor)->id), tensor->storage->version);
-    return digest_bytes(digest_bytes(hash, tensor->shape, dims_bytes), tensor->strides, dims_bytes);
+    for (int dim = 0; dim < tensor->rank; dim++)
+        hash = mix(mix(hash, (uint64_t)tensor->shape[dim]), (uint64_t)tensor->strides[dim]);
+    return mix(hash, (uint64_t)tensor->rank);
 }
 
 /* Returns: (nullable): valid until the next record is written. */
