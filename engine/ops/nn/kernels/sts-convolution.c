@@ -123,23 +123,25 @@ static StsFusedConvolution describe(const StsConvolution *self, StsArray image, 
     return fused;
 }
 
-static bool can_fuse(const StsCall *call, const StsArray parts[N_PARTS]) {
+static bool can_fuse(const StsCall *call, const StsArray parts[N_PARTS], bool may_stage) {
     const int64_t *grid = parts[GRID].shape;
     bool suits =
         sts_call_get_fused(call) != NULL && grid[2] * grid[3] * grid[4] >= LEAST_FUSED_PLACES;
     for (int i = 0; i < N_PARTS; i++)
-        suits &= sts_array_suits_fusing(parts[i], 0) ||
-                 (parts[i].dtype == STS_FLOAT32 && sts_array_numel(parts[i]) <= MOST_STAGED);
+        suits &=
+            sts_array_suits_fusing(parts[i], 0) || (may_stage && parts[i].dtype == STS_FLOAT32 &&
+                                                    sts_array_numel(parts[i]) <= MOST_STAGED);
     return suits;
 }
 
-/* A tensor in another order, such as channels last, goes through a contiguous copy.
+/* Only a depthwise forward pass gains enough to pay for contiguous copies of tensors in another
+ * order, such as channels last.
  * Returns: whether the back end has fused products, and they suit. */
 static bool try_fused(StsCall *call, const StsConvolution *self, Part made) {
     const int rank = self->window.rank;
     const StsArray parts[] = {sts_image_of(self->image, rank), sts_array_of(self->weight),
                               sts_image_of(self->grid, rank), sts_array_of(self->bias)};
-    if (!can_fuse(call, parts))
+    if (!can_fuse(call, parts, made == GRID && parts[IMAGE].shape[1] == self->groups))
         return false;
     g_auto(StsWorkArea) work = {call};
     StsArray packed[N_PARTS];
