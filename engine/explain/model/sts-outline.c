@@ -62,7 +62,7 @@ void sts_outline_unref(StsOutline *self) { g_rc_box_release_full(self, outline_c
 static void take_folds(StsOutline *self, StsFolds *shared) {
     forget_folds(self);
     self->shared = shared;
-    self->is_open = g_new(bool, shared->folds->len);
+    self->is_open = g_new0(bool, shared->folds->len);
     self->folds = g_new(StsFold, shared->folds->len);
     self->is_lent = g_new0(bool, shared->folds->len);
 }

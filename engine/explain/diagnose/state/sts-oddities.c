@@ -24,7 +24,7 @@ StsOddities *sts_oddities_new(const StsRecording *recording) {
     self->starts = g_new0(size_t, n_storages + 1);
     for (int i = 0; i < n_storages; i++)
         self->starts[i + 1] = self->starts[i] + sts_recording_get_n_versions(recording, i);
-    self->surveys = g_new(StsSurvey, self->starts[n_storages]);
+    self->surveys = g_new0(StsSurvey, self->starts[n_storages]);
     self->is_surveyed = g_new0(bool, self->starts[n_storages]);
     return self;
 }
