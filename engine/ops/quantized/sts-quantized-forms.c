@@ -84,19 +84,54 @@ static gboolean take_channel(StsCall *call, int64_t index) {
     return sts_call_return(call, sts_quantized_wrap(call, integers, recipe));
 }
 
+/* A view of a tensor with a scale for each channel takes its scales along. The dense op is also run
+ * on a tensor whose slots are the channels, and the strides of its result tell where they went. */
 static gboolean pick(StsCall *call) {
     const StsTensor *input = ARG(0).tensor;
-    const int axis = sts_tensor_is_quantized(input) ? sts_tensor_get_compound(input)->encoding.axis
-                                                    : STS_PER_TENSOR;
-    if (axis == STS_PER_TENSOR)
+    if (!sts_tensor_is_quantized(input) ||
+        sts_tensor_get_compound(input)->encoding.axis == STS_PER_TENSOR)
         return move(call);
-    if (ARG(1).kind == STS_VALUE_INDEX)
-        return axis == 0 && ARG(1).count > 0 && ARG(1).index[0].kind == STS_INDEX_INT
-                   ? take_channel(call, ARG(1).index[0].start)
-                   : move(call);
-    int dim;
-    return sts_call_get_dim(call, &dim) &&
-           (dim == axis ? take_channel(call, ARG(2).scalar.integer) : move(call));
+    StsCompound recipe = *sts_tensor_get_compound(input);
+    StsLayout layout;
+    sts_tensor_get_layout(input, &layout);
+    layout.strides[recipe.encoding.axis] = 1;
+    StsTensor *channels =
+        sts_call_hold(call, sts_tensor_new_strided(&layout, STS_BOOL, STS_META, &call->error));
+    const StsTensor *picked = sts_call_rerun_on(call, channels, NULL);
+    if (picked == NULL || picked->storage != channels->storage)
+        return call->error == NULL && need_one_scale(call, input) != NULL;
+    /* A new axis borrows the stride of the one after it, so the last with a stride is sought. */
+    int axis = picked->rank - 1;
+    while (axis >= 0 && picked->strides[axis] == 0)
+        axis--;
+    if (axis < 0 || (picked->shape[axis] == 1 && input->shape[recipe.encoding.axis] > 1))
+        return take_channel(call, picked->offset);
+    const StsIndexItem slice = {STS_INDEX_SLICE, .start = picked->offset,
+                                .step = picked->strides[axis], .has_start = true};
+    for (int part = STS_PART_SCALES; part <= STS_PART_ZERO_POINTS; part++)
+        recipe.parts[part] = STS_DO(
+            call, "narrow", OP("getitem", STS_TENSOR(recipe.parts[part]), STS_INDEX(1, &slice)),
+            STS_INT(0), STS_INT(0), STS_INT(picked->shape[axis]));
+    recipe.encoding.axis = axis;
+    StsTensor *integers = sts_call_rerun_on(call, get_integers(call, ARG(0).tensor), NULL);
+    return sts_call_return(call, sts_quantized_wrap(call, integers, recipe));
+}
+
+/* The value is quantized with the scale of the target. */
+static gboolean set_item(StsCall *call) {
+    const StsCompound *recipe = need_one_scale(call, ARG(0).tensor);
+    if (recipe == NULL || recipe->encoding.form == STS_FORM_QUINT4X2)
+        return recipe != NULL && sts_call_refuse_compound(call);
+    StsTensor *stored = recipe->parts[STS_PART_STORED];
+    StsTensor *floats = ARG(2).kind == STS_VALUE_TENSOR
+                            ? STS_DO(call, "float", STS_TENSOR(get_floats(call, ARG(2).tensor)))
+                            : STS_DO(call, "new_full", STS_TENSOR(stored),
+                                     STS_INTS(0, stored->shape), ARG(2), STS_DTYPE(STS_FLOAT32));
+    const StsTensor *value = sts_quantize(call, floats, *recipe);
+    if (value != NULL)
+        STS_DO(call, "setitem", STS_TENSOR(stored), ARG(1),
+               STS_TENSOR(sts_tensor_get_stored(value)));
+    return call->error == NULL && sts_call_return(call, ARG(0).tensor);
 }
 
 static gboolean join(StsCall *call) {
@@ -151,11 +186,12 @@ static gboolean equal(StsCall *call) {
 const StsCompoundForm sts_quantized_forms[] = {
     {"detach data as_tensor", NULL},
     {STS_CONVERSIONS " contiguous", convert},
-    {"view reshape flatten unflatten squeeze unsqueeze t T mT transpose swapaxes permute movedim "
-     "expand narrow split split_with_sizes chunk unbind index_select gather flip repeat max min "
+    {"view reshape flatten unflatten squeeze t T mT transpose swapaxes permute movedim "
+     "expand split split_with_sizes chunk unbind index_select gather flip repeat max min "
      "sort topk argmax argmin",
      move},
-    {"select getitem", pick},
+    {"select getitem narrow unsqueeze", pick},
+    {"setitem", set_item},
     {"cat stack", join},
     {"relu", relu},
     {"mean clamp hardtanh", requantize},

@@ -13,7 +13,9 @@ static StsTensor *densify(StsCall *call, StsTensor *tensor) {
 /* For these optimizers a row without an entry is a row whose gradient is 0. */
 static gboolean update(StsCall *call) {
     if (sts_tensor_is_sparse(ARG(PARAMETER).tensor))
-        return sts_call_refuse_compound(call);
+        /* SGD is made of ops that keep a tensor sparse. */
+        return sts_call_is_named(call, "sgd_step") ? call->schema->op->compose(call)
+                                                   : sts_call_refuse_compound(call);
     sts_call_rerun(call, densify, NULL);
     return call->error == NULL;
 }

@@ -193,6 +193,10 @@ static gboolean get_item(StsCall *call) {
     return sts_call_return(call, part.tensor);
 }
 
+static gboolean refuse_writing(StsCall *call) {
+    return sts_tensor_check_dense(sts_call_find_compound(call), NULL, STS_ERROR_TYPE, &call->error);
+}
+
 static gboolean unbind(StsCall *call) {
     int dim;
     if (!sts_wrap_dim(ARG(1).scalar.integer, ARG(0).tensor->rank, &dim, &call->error) ||
@@ -295,6 +299,7 @@ const StsCompoundForm sts_sparse_shape_forms[] = {
     {"unsqueeze", unsqueeze},
     {"select", select_one},
     {"getitem", get_item},
+    {"setitem", refuse_writing},
     {"unbind", unbind},
     {"index_select", index_select},
     {"cat", cat},

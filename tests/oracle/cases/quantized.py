@@ -60,6 +60,12 @@ def slope(function):
 
 CASES = """
 q, p, f, torch.quantize_per_tensor(x, 0.001, 0, torch.qint32)
+p[:, 1:], p[1:], p[1, 2], p.unsqueeze(0), p.narrow(0, 1, 1), p[None, :, ::2]
+t = torch.quantize_per_channel(x, torch.arange(1, 4) / 8, torch.arange(3), 1, q.dtype); t[0]
+t = q.clone(); t[0, 0] = 0.5; t[1] = torch.tensor([0.1, 0.2, 99]); t
+Q.quantize_dynamic(model, dtype=torch.int8)
+Q.quantize_dynamic(model, {nn.Linear}, torch.int8)
+Q.quantize_dynamic(model, nn.Linear)
 torch.quantize_per_tensor(x[0, 0], 1e-5, 0, torch.qint8)
 torch.quantize_per_tensor(x[:0], 20, 0, torch.qint8)
 torch.quantize_per_tensor(x, torch.tensor(0.1), torch.tensor(3), torch.qint8)

@@ -39,6 +39,12 @@ def dense(tensors):
     return [each.to_dense().contiguous() for each in tensors]
 
 
+def descend(matrix):
+    torch.sparse.mm(matrix, m).sum().backward()
+    torch.optim.SGD([matrix], 0.1).step()
+    return matrix.detach().coalesce()
+
+
 def train(optimizer, **settings):
     table = nn.Embedding.from_pretrained(m.clone(), freeze=False, sparse=True)
     steps = optimizer(table.parameters(), lr=0.1, **settings)
@@ -51,6 +57,8 @@ def train(optimizer, **settings):
 
 CASES = """
 s, c, cc, u, h
+descend(nn.Parameter(s.clone()))
+t = s.clone(); t[0, 0] = 1
 s.double(), s.long(), c.int(), s.bool(), u.half()
 torch.sparse_coo_tensor(size=(2, 3)), torch.zeros(2, 3).to_sparse_csr()
 torch.zeros(2, 3, dtype=torch.int64).to_sparse(), torch.tensor(2.0).to_sparse()

@@ -105,7 +105,12 @@ def quantize_dynamic(
     qconfigs = {torch.qint8: default_dynamic_qconfig, torch.float16: float16_dynamic_qconfig}
     if not isinstance(qconfig_spec, dict):
         if dtype not in qconfigs:
-            raise ValueError(_("a Linear layer is quantized to qint8 or float16, not %s") % dtype)
+            kind = ValueError if qconfig_spec is None else RuntimeError
+            raise kind(_("a Linear layer is quantized to qint8 or float16, not %s") % dtype)
+        if isinstance(qconfig_spec, type):
+            raise AttributeError(
+                _("qconfig_spec is a set or a dict; write {%s}") % qconfig_spec.__name__
+            )
         if qconfig_spec is None:
             qconfig_spec = {Linear, *(getattr(torch.nn, name) for name in _RECURRENT)}
         qconfig_spec = dict.fromkeys(qconfig_spec, qconfigs[dtype])
