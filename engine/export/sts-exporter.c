@@ -164,10 +164,26 @@ static bool settle_result(StsExporter *self, int position) {
     return true;
 }
 
+static bool is_in_table(const StsOnnxForm *form, const StsOnnxForm *table) {
+    while (table->ops != NULL && table != form)
+        table++;
+    return table == form;
+}
+
+/* Few operators take narrow integers. The cast of the result wraps around as the op would. */
+static StsDtype widen(const StsOnnxForm *form, StsDtype dtype) {
+    bool is_narrow = dtype == STS_UINT8 || dtype == STS_INT8 || dtype == STS_INT16;
+    return is_narrow && (is_in_table(form, sts_elementwise_forms) ||
+                         is_in_table(form, sts_reduction_forms))
+               ? STS_INT32
+               : dtype;
+}
+
 static bool write_form(StsExporter *self, const StsOnnxForm *form) {
     const StsCall *call = self->call;
     self->dtype = form->flags & STS_ONNX_FORM_COMPARES ? promote_operands(call)
                                                        : call->results.items[0]->dtype;
+    self->dtype = widen(form, self->dtype);
     self->graph->has_pinned = false;
     Value *first = form->write != NULL ? form->write(self) : sts_emit(self, form->formula);
     g_ptr_array_insert(self->results, 0, first);

@@ -28,7 +28,7 @@ static Value *write_where(StsExporter *self) {
 
 static Value *write_masked_fill(StsExporter *self) {
     return sts_emit_where(self, sts_given_tensor(self, "mask"), sts_emit(self, "$value"),
-                          sts_given_first(self));
+                          sts_emit(self, "$input"));
 }
 
 static Value *write_sum(StsExporter *self) {

@@ -127,16 +127,53 @@ static Value *write_rms_norm(StsExporter *self) {
     return scale_and_shift(self, value, 0);
 }
 
+static Value *reduce_losses(StsExporter *self, Value *losses) {
+    if (sts_given_equals(self, "reduction", "none"))
+        return losses;
+    if (sts_given_equals(self, "reduction", "mean"))
+        return sts_emit(self, "ReduceMean(%v, keepdims=0)", losses);
+    Value *sum = sts_emit(self, "ReduceSum(%v, keepdims=0)", losses);
+    return sts_given_equals(self, "reduction", "batchmean") && self->example.rank > 0
+               ? sts_emit(self, "Div(%v, as(size(@input, 0)))", sum)
+               : sum;
+}
+
 static Value *write_distance_loss(StsExporter *self) {
     if (sts_given_has(self, "weight"))
         return sts_exporter_refuse(self, "weight");
-    Value *losses = sts_emit(self, sts_exporter_op_is(self, "l1_loss") ? "Abs(%v)" : "Mul(%v, %1)",
-                             sts_emit(self, "Sub($input, $target)"));
-    if (sts_given_equals(self, "reduction", "none"))
-        return losses;
-    return sts_emit(self, "%s(%v, keepdims=0)",
-                    sts_given_equals(self, "reduction", "sum") ? "ReduceSum" : "ReduceMean",
-                    losses);
+    Value *gaps = sts_emit(self, "Sub($input, $target)");
+    if (sts_exporter_op_is(self, "mse_loss"))
+        return reduce_losses(self, sts_emit(self, "Mul(%v, %1)", gaps));
+    Value *losses = sts_emit(self, "Abs(%v)", gaps);
+    double bend = sts_given_real(self, "beta", sts_given_real(self, "delta", 0));
+    if (bend > 0)
+        losses = sts_emit(self, "Where(Less(%v, %f), Mul(Mul(%1, %1), %f), Sub(%1, %f))", losses,
+                          bend, 0.5 / bend, bend / 2);
+    return reduce_losses(
+        self, sts_given_has(self, "delta") ? sts_emit(self, "Mul(%v, $delta)", losses) : losses);
+}
+
+static Value *write_binary_loss(StsExporter *self) {
+    bool has_logits = sts_exporter_op_is(self, "binary_cross_entropy_with_logits");
+    /* Logarithms are cut off at -100, as the op does. */
+    Value *yes =
+        sts_emit(self, has_logits ? "Softplus(Neg($input))" : "Min(Neg(Log($input)), 100)");
+    Value *no =
+        sts_emit(self, has_logits ? "Softplus($input)" : "Min(Neg(Log(Sub(1, $input))), 100)");
+    if (sts_given_has(self, "pos_weight"))
+        yes = sts_emit(self, "Mul(%v, $pos_weight)", yes);
+    Value *losses = sts_emit(self, "Add(Mul($target, %v), Mul(Sub(1, $target), %v))", yes, no);
+    return reduce_losses(
+        self, sts_given_has(self, "weight") ? sts_emit(self, "Mul(%v, $weight)", losses) : losses);
+}
+
+static Value *write_divergence(StsExporter *self) {
+    return reduce_losses(
+        self,
+        sts_emit(self,
+                 sts_given_int(self, "log_target")
+                     ? "Mul(Exp($target), Sub($target, $input))"
+                     : "Mul($target, Sub(Where(Equal($target, 0), 0, Log($target)), $input))"));
 }
 
 static Value *write_class_loss(StsExporter *self) {
@@ -161,7 +198,9 @@ const StsOnnxForm sts_layer_forms[] = {
     {"group_norm", .write = write_group_norm},
     {"layer_norm", .write = write_layer_norm},
     {"rms_norm", .write = write_rms_norm},
-    {"mse_loss l1_loss", .write = write_distance_loss},
+    {"mse_loss l1_loss smooth_l1_loss huber_loss", .write = write_distance_loss},
+    {"binary_cross_entropy binary_cross_entropy_with_logits", .write = write_binary_loss},
+    {"kl_div", .write = write_divergence},
     {"nll_loss cross_entropy", .write = write_class_loss},
     {NULL},
 };

@@ -72,6 +72,11 @@ static Value *write_squeeze(StsExporter *self) {
         if (is_named && self->example.shape[dim] == 1) {
             sts_exporter_freeze(self, input->shape[dim], 1);
             axes[count++] = dim;
+        } else if (is_named && !sts_onnx_size_is_fixed(input->shape[dim])) {
+            sts_exporter_warn(self,
+                              _("squeeze() drops the dynamic axis %d whenever its size is 1, but "
+                                "the exported model always keeps it; name only the axes to drop"),
+                              dim);
         }
     }
     return count > 0 ? sts_emit(self, "Squeeze(%v, %l)", input, count, axes) : input;

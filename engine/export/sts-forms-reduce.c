@@ -216,6 +216,30 @@ static Value *write_einsum(StsExporter *self) {
     return sts_exporter_add_node(self, &node)->outputs[0];
 }
 
+/* An einsum in which each pair of axes shares a letter. */
+static Value *write_tensordot(StsExporter *self) {
+    Value *a = sts_emit(self, "$a"), *b = sts_emit(self, "$b");
+    bool is_listed = sts_given_has(self, "dims_a");
+    int count = is_listed ? sts_given(self, "dims_a")->count : (int)sts_given_int(self, "dims");
+    char left[] = "abcdefghijklm", right[] = "nopqrstuvwxyz";
+    if (MAX(a->rank, b->rank) >= (int)sizeof left || MIN(a->rank, b->rank) == 0)
+        return NULL;
+    left[a->rank] = right[b->rank] = '\0';
+    for (int i = 0; i < count; i++) {
+        int64_t from = is_listed ? sts_given_item(self, "dims_a", i) : i - count;
+        int64_t to = is_listed ? sts_given_item(self, "dims_b", i) : i;
+        right[(to + b->rank) % b->rank] = left[(from + a->rank) % a->rank];
+    }
+    g_autoptr(GString) equation = g_string_new(NULL);
+    g_string_printf(equation, "%s,%s->", left, right);
+    for (int i = 0; i < a->rank + b->rank; i++) {
+        char letter = i < a->rank ? left[i] : right[i - a->rank];
+        if (strchr(i < a->rank ? right : left, letter) == NULL)
+            g_string_append_c(equation, letter);
+    }
+    return sts_emit(self, "Einsum(%v, %v, equation=%s)", a, b, equation->str);
+}
+
 const StsOnnxForm sts_reduction_forms[] = {
     {"sum mean prod logsumexp", .write = write_total},
     {"any all count_nonzero", .write = write_count},
@@ -232,6 +256,7 @@ const StsOnnxForm sts_reduction_forms[] = {
     {"matmul mm bmm mv dot", .write = write_matmul},
     {"addmm addmv baddbmm addbmm", .write = write_added_product},
     {"outer", "Mul(Unsqueeze($input, {1}), $vec2)"},
+    {"tensordot", .write = write_tensordot},
     {"einsum", .write = write_einsum},
     {NULL},
 };

@@ -75,20 +75,31 @@ static Value *take_largest(StsExporter *self, const Window *window) {
     return finish(self, window, results[0]);
 }
 
-static Value *write_max_pool(StsExporter *self) {
-    Window window = read_window(self);
-    return take_largest(self, &window);
-}
-
 /* What a kernel of the input's own size comes to: `F.avg_pool2d(x, x.shape[2:])`. */
 static bool covers_input(StsExporter *self, const Window *window) {
     for (int i = 0; i < window->count; i++) {
         Value *size = sts_given_size(self, "kernel_size", i);
-        if (window->pads[i] != 0 || size->n_items != 1 ||
+        if (window->pads[i] != 0 || window->dilations[i] != 1 || size->n_items != 1 ||
             !sts_onnx_size_equal(size->items[0], window->input->shape[2 + i]))
             return false;
     }
     return true;
+}
+
+/* Any other kernel must be a constant. */
+static void freeze_kernel(StsExporter *self, const Window *window) {
+    for (int i = 0; i < window->count; i++)
+        if (sts_given_size(self, "kernel_size", i)->role != STS_ONNX_CONSTANT)
+            sts_exporter_freeze(self, window->input->shape[2 + i],
+                                self->example.shape[self->example.rank - window->count + i]);
+}
+
+static Value *write_max_pool(StsExporter *self) {
+    Window window = read_window(self);
+    if (self->call->results.count == 1 && covers_input(self, &window))
+        return finish(self, &window, sts_emit(self, "GlobalMaxPool(%v)", window.input));
+    freeze_kernel(self, &window);
+    return take_largest(self, &window);
 }
 
 static Value *write_average_pool(StsExporter *self) {
@@ -97,10 +108,7 @@ static Value *write_average_pool(StsExporter *self) {
         return sts_exporter_refuse(self, "divisor_override");
     if (covers_input(self, &window))
         return finish(self, &window, sts_emit(self, "GlobalAveragePool(%v)", window.input));
-    for (int i = 0; i < window.count; i++)
-        if (sts_given_size(self, "kernel_size", i)->role != STS_ONNX_CONSTANT)
-            sts_exporter_freeze(self, window.input->shape[2 + i],
-                                self->example.shape[self->example.rank - window.count + i]);
+    freeze_kernel(self, &window);
     /* Runtimes disagree on whether the overhang of a rounded-up window counts as padding. */
     bool counts_padding = sts_given_int(self, "count_include_pad");
     bool is_doubtful = counts_padding && sts_given_int(self, "ceil_mode");

@@ -56,6 +56,7 @@ def test_frozen_size_warns_at_its_line():
         (lambda x: torch.cat([x, torch.ones(3, 1)], 1), "freezes the dynamic size “batch” at 3"),
         (lambda x: torch.stack(x.unbind()), "freezes the dynamic size “batch” at 3"),
         (lambda x: torch.stack(list(x)), "at 3"),
+        (lambda x: x.sum(1, keepdim=True).squeeze(), "drops the dynamic axis 0"),
         (lambda x: x * int(x.shape[0]), "is frozen at 3"),
         (lambda x: sum(x[i] for i in range(len(x))), "is frozen at 3"),
         (lambda x: x if x.shape[0] > 1 else -x, "always takes the branch"),
@@ -97,7 +98,7 @@ def test_wrong_calls():
     assert_refused(ValueError, "from 13 to", opset_version=12)
     assert_refused(ValueError, "axis 2 cannot be dynamic", dynamic_axes={"x": [2]})
     assert_refused(ValueError, "both named “x”", output_names=["x"])
-    assert_refused(RuntimeError, "has 2 names", input_names=["x", "z"])
+    assert_refused(RuntimeError, "has more names (2)", input_names=["x", "z"])
     assert_refused(RuntimeError, "returned no tensor", lambda x: None)
     assert_refused(NotImplementedError, "custom_opsets", custom_opsets={"mine": 1})
 

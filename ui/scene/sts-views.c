@@ -88,8 +88,7 @@ static StsView find_best(const StsSubject *subject) {
     if (subject->tensor >= 0 && !(is_of_model && step->n_outputs == 0) &&
         sts_recording_get_tensor(subject->recording, subject->tensor)->step != subject->step)
         return find_plain(subject);
-    const StsExportRecord *export = sts_recording_find_export(subject->recording, subject->step);
-    if (export != NULL && subject->step == export->end_step - 1)
+    if (sts_recording_find_export(subject->recording, subject->step) != NULL)
         return STS_VIEW_GRAPH;
     for (StsView view = is_of_model ? STS_VIEW_FIELD : 0; view < STS_N_VIEWS; view++)
         if (fit_of(view, subject) == STS_FIT_BEST)

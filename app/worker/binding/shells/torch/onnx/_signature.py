@@ -43,7 +43,7 @@ def complete_names(given: Sequence[str] | None, count: int, role: str) -> list[s
         raise TypeError(_("%s_names must be a list of strings that are not empty") % role)
     if len(names) > count:
         raise RuntimeError(
-            _("%(role)s_names has %(given)d names, but there are only %(count)d tensors to name")
+            _("%(role)s_names has more names (%(given)d) than there are tensors (%(count)d)")
             % {"role": role, "given": len(names), "count": count}
         )
     return names + [role if count == 1 else f"{role}_{i}" for i in range(len(names), count)]

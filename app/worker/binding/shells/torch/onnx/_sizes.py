@@ -32,7 +32,7 @@ def _freeze(size: TracedInt) -> int:
         engine.warn(
             _(
                 "a dynamic size becomes a plain number here, and is frozen at %d; pass it straight "
-                "to ops, after arithmetic with + - * // %% if need be"
+                "to ops, after arithmetic with + - * // %% ** if need be"
             )
             % size.example
         )
