@@ -2,10 +2,8 @@
 # An ONNX file holds a model as a graph of operators, which runs without Python.
 #
 # `torch.onnx.export` calls the model once on an **example** and writes down what it
-# did. Each `Linear` becomes a `Gemm` that carries its weights. The model runs in eval
-# mode, so the dropout leaves nothing. The **Graph** view marks what each step became.
-#
-# Given a path in place of `file`, it writes a file that opens in this window.
+# did. Step on twice to see the graph: each `Linear` is a `Gemm` with its weights, and
+# the dropout is gone. Given a path, it writes a file that this window opens.
 import io
 import warnings
 

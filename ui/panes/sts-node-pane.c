@@ -4,6 +4,7 @@
 
 #include "engine/formats/onnx/sts-onnx-text.h"
 #include "engine/formats/tensors/sts-tensor-recording.h"
+#include "ui/builder/sts-controls.h"
 #include "ui/scene/model/sts-onnx-markup.h"
 
 #define MAX_ROWS 24
@@ -79,6 +80,7 @@ static GtkWidget *new_name(StsNodePane *self, const StsOnnxValue *value) {
     GtkWidget *button =
         g_object_new(GTK_TYPE_BUTTON, "child", label, "halign", GTK_ALIGN_START, "css-classes",
                      (const char *[]){"flat", "small", "weight", NULL}, NULL);
+    sts_widget_set_label(button, value->name);
     g_object_set_data(G_OBJECT(button), TENSOR_KEY, GINT_TO_POINTER(value->tensor));
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(on_weight_clicked), self);
     return button;

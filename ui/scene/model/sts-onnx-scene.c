@@ -250,12 +250,16 @@ static const StsOnnxValue *get_value(const OnnxScene *self, StsTarget target) {
 static void draw_panel(const OnnxScene *self, const StsPen *pen, StsTarget target) {
     const StsOnnxValue *value = get_value(self, target);
     StsRect area = sts_rect_grow(self->panel, -STS_PANEL_PADDING, -6);
-    g_autofree char *call = target.dim > 0
-                                ? g_strdup(_("Click to see its values."))
-                                : sts_onnx_graph_dup_call(self->onnx, get_node(self, target.value));
+    const StsOnnxNode *node = get_node(self, target.value);
+    const char *sentence = target.dim > 0       ? _("Click to see its values.")
+                           : !node->is_end      ? NULL
+                           : node->n_inputs > 0 ? _("An output of the model.")
+                                                : _("An input of the model.");
+    g_autofree char *call =
+        sentence != NULL ? g_strdup(sentence) : sts_onnx_graph_dup_call(self->onnx, node);
     g_autofree char *escaped = g_markup_escape_text(call, -1);
     sts_pen_put(pen,
-                sts_pen_markup(pen, target.dim > 0 ? STS_SANS(13) : STS_MONO(12), escaped,
+                sts_pen_markup(pen, sentence != NULL ? STS_SANS(13) : STS_MONO(12), escaped,
                                area.width, MAX_CALL_LINES),
                 area.x, area.y + LINE_HEIGHT * (1 + MAX_CALL_LINES / 2.0), STS_LEFT,
                 pen->palette->dim);
