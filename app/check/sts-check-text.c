@@ -99,7 +99,10 @@ static void print_finding(const Report *self, const StsFinding *finding) {
     if (line != NULL)
         print_excerpt(line, span);
     print_line("  %s", finding->message);
-    if (finding->exception != NULL && finding->exception_message != NULL)
+    /* Where no cause was found, the message is the exception's own. */
+    if (finding->exception != NULL && finding->exception_message != NULL &&
+        !(g_str_equal(finding->kind, STS_KIND_OTHER_ERROR) &&
+          strstr(finding->message, finding->exception_message) != NULL))
         print_line("  %s: %s", finding->exception, finding->exception_message);
     sts_check_print_diagram(finding);
     for (guint i = 0; i < finding->trails->len; i++)
