@@ -14,6 +14,7 @@ d = torch.tensor([[0.0, 2, 0, 0], [3, 0, 0, 4], [0, 0, 0, 0]])
 s, c, cc, h = d.to_sparse(), d.to_sparse_csr(), d.to_sparse_csc(), d.to_sparse(1)
 u = torch.sparse_coo_tensor([[1, 0, 1], [2, 1, 2]], [1.0, -2, 3], (3, 4))
 m = torch.arange(8.0).view(4, 2)
+switch = torch.sparse.check_sparse_tensor_invariants
 
 
 def reloaded(value):
@@ -206,6 +207,9 @@ torch.sparse_coo_tensor([[0, 1]], [1.0, 2], (2, 2))
 torch.sparse_csr_tensor([0, 2, 1], [0, 1], [1.0, 2], (2, 2), check_invariants=True)
 torch.sparse_csr_tensor([0, 2], [1, 0], [1.0, 2], (1, 2), check_invariants=True)
 torch.sparse_csr_tensor([0, 1], [7], [1.0], (1, 2), check_invariants=True)
+(switch()(switch.is_enabled)(), switch.is_enabled())
+switch.enable(); was = switch.is_enabled(); switch.disable(); (was, switch.is_enabled())
+switch()(torch.sparse_csr_tensor)([0, 1], [5], [1.0], (1, 2))
 """
 names = dict(globals())
 for line in CASES.strip().splitlines():

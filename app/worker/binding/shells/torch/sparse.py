@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 
 import torch
@@ -38,3 +39,32 @@ def sparse_compressed_tensor(*arguments: Any, layout: Any = None, **options: Any
         raise RuntimeError(_("the layout must be sparse_csr or sparse_csc, not %s") % layout)
     make = _ops.sparse_csr_tensor if layout is torch.sparse_csr else _ops.sparse_csc_tensor
     return make(*arguments, **options)
+
+
+class check_sparse_tensor_invariants(contextlib.ContextDecorator):
+    """Only a switch that scripts set and read: indices are checked either way."""
+
+    _is_on = False
+
+    def __init__(self, enable: bool = True) -> None:
+        self.state = enable
+        self._before: list[bool] = []
+
+    @classmethod
+    def is_enabled(cls) -> bool:
+        return cls._is_on
+
+    @classmethod
+    def enable(cls) -> None:
+        cls._is_on = True
+
+    @classmethod
+    def disable(cls) -> None:
+        cls._is_on = False
+
+    def __enter__(self) -> None:
+        self._before.append(self._is_on)
+        type(self)._is_on = self.state
+
+    def __exit__(self, *exception: object) -> None:
+        type(self)._is_on = self._before.pop()
