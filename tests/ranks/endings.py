@@ -172,12 +172,46 @@ while not os.path.exists('late'): time.sleep(0.01)
     print(queue.get())
     for each in made: each.join()
     print('code', made[1].exitcode, made[0].is_alive())
-    try: mp.spawn(work, (queue,), 2)
-    except RuntimeError as error: print(error)
 """,
         0,
-        ["0 [1.0]", "1 [1.0]", "forked", "code 1 False", "a SimpleQueue of multiprocessing cannot"],
+        ["0 [1.0]", "1 [1.0]", "forked", "code 1 False"],
         "sts run a.py",
+    ),
+    Case(
+        "spawn hands over channels",
+        IMPORTS
+        + """import torch.multiprocessing as mp
+from torch.distributed.elastic.multiprocessing.errors import record
+@record
+def work(rank, queue, pipe, count):
+    with count.get_lock(): count.value += rank + 1
+    pipe.send(rank) if rank else queue.put(torch.ones(2).tolist())
+if __name__ == '__main__':
+    context = mp.get_context('spawn')
+    queue, (here, there), count = context.Queue(), context.Pipe(), context.Value('i')
+    mp.spawn(work, (queue, there, count), 2)
+    print(queue.get(), here.recv(), count.value)
+""",
+        0,
+        ["[1.0, 1.0] 1 3"],
+        "sts run a.py",
+        needs_mpi=False,
+    ),
+    Case(
+        "a script finds the GPUs that were asked for",
+        IMPORTS + "print(torch.cuda.device_count(), torch.ones(1).device, "
+        "torch.nn.DataParallel(torch.nn.Linear(1, 1)).device_ids)",
+        0,
+        ["3 cpu [0, 1, 2]"],
+        "sts run --gpus 3 a.py",
+        needs_mpi=False,
+    ),
+    Case(
+        "two ranks on one simulated GPU",
+        IMPORTS + "dist.init_process_group('nccl'); dist.all_reduce(torch.ones(1, device='cuda'))",
+        0,
+        ["On real GPUs this would fail: ranks 0 and 1 both use cuda:0"],
+        "unset CUDA_VISIBLE_DEVICES; sts run --ranks 2 --gpus 2 a.py",
     ),
     Case(
         "spawn hands rank 0 the recording",

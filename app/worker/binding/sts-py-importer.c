@@ -8,7 +8,6 @@
 /* Scripts often import these without using them, so they import as empty modules. */
 static const char *const empty_modules[] = {
     "torch.fft",
-    "torch.jit",
     NULL,
 };
 

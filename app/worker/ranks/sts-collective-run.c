@@ -219,6 +219,20 @@ static gboolean check_gpus(const StsGroup *group, GError **error) {
     return TRUE;
 }
 
+/* Simulated GPUs can be shared, so the script goes on. */
+static void check_simulated_gpus(const StsGroup *group, const StsNotice *own) {
+    static bool has_said;
+    g_autoptr(GError) error = NULL;
+    if (has_said || group->place != 0 || !group->prefers_nccl ||
+        own->device.type != STS_DEVICE_CUDA || is_on_real_gpu(own->device) ||
+        check_gpus(group, &error))
+        return;
+    g_autofree char *notice =
+        g_strdup_printf(_("On real GPUs this would fail: %s."), error->message);
+    (void)fprintf(stderr, "stridescope: %s\n", notice);
+    has_said = true;
+}
+
 static int64_t count_given(const StsGroup *group, const StsCollective *collective) {
     bool only_takes =
         collective->kind == STS_COLLECTIVE_BROADCAST && group->place != collective->root;
@@ -240,6 +254,7 @@ gboolean sts_collective_run(const StsCollective *collective, GError **error) {
     int64_t start = sts_clock_now();
     if (!sts_group_meet(group, &notice, error) || (notice.uses_nccl && !check_gpus(group, error)))
         return FALSE;
+    check_simulated_gpus(group, &notice);
     record(group, collective, &notice, notice.uses_nccl ? "NCCL" : "MPI");
     const StsTensor *some = collective->input != NULL ? collective->input : collective->output;
     bool has_work =

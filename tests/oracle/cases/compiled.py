@@ -56,5 +56,8 @@ torch.compiler.set_stance('default')(torch.neg)(x)
 torch._dynamo.config.suppress_errors = False; torch._dynamo.config.cache_size_limit
 torch._dynamo.mark_dynamic(x.clone(), 0), torch._dynamo.graph_break(), torch._dynamo.reset()
 torch._dynamo.optimize('eager')(lambda t: t * t)(x)
+import torch._inductor.config as settings; settings.triton.cudagraphs = False; settings.max_autotune
+torch.jit.is_tracing(), torch.jit.is_scripting(), torch.jit.annotate(list[int], [])
+[mark(lambda t: -t)(x) for mark in (torch.jit.ignore, torch.jit.ignore(), torch.jit.unused)]
 """.strip().splitlines():
     show(code, globals())

@@ -1,4 +1,5 @@
 import copy
+import os
 
 import torch
 import torch.distributed as dist
@@ -82,6 +83,29 @@ model = wrap(Branches)
 model(x, 0).sum().backward()
 show_failure("unused, and not said", lambda: model(x, 0))
 show_failure("frozen", lambda: wrap(lambda: mlp().requires_grad_(False)))
+
+
+def train_unevenly(model, inputs, **options):
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    with model.join(**options):
+        for _ in range(1 + 2 * RANK):
+            optimizer.zero_grad()
+            model(*inputs).square().mean().backward()
+            optimizer.step()
+    return dict(model.state_dict())
+
+
+show("join", train_unevenly(wrap(lambda: nn.Sequential(mlp(), nn.BatchNorm1d(2))), [x]))
+show("join, divided", train_unevenly(wrap(mlp), [x], divide_by_initial_world_size=False))
+show("join, unused", train_unevenly(wrap(Branches, find_unused_parameters=True), [x, RANK]))
+show_failure(
+    "join, thrown", lambda: train_unevenly(wrap(mlp), [x], throw_on_early_termination=True)
+)
+
+# Sparse tensors go by MPI. A run without it must reach the same gradient with a dense one.
+model = wrap(lambda: nn.Embedding(5, 2, sparse=os.environ.get("STS_MPI_MODULE") != ""))
+model(torch.tensor([RANK, 3, 3], device=DEVICE)).square().sum().backward()
+show("sparse gradient", model.module.weight.grad.to_dense())
 
 # PyTorch has SyncBatchNorm only on GPUs, so there the answer comes from the whole batch.
 torch.manual_seed(3)

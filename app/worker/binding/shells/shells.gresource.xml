@@ -16,6 +16,8 @@
     <file>torch/_dynamo/__init__.py</file>
     <file>torch/_dynamo/config.py</file>
     <file>torch/_dynamo/eval_frame.py</file>
+    <file>torch/_inductor/__init__.py</file>
+    <file>torch/_inductor/config.py</file>
     <file>torch/accelerator.py</file>
     <file>torch/compiler.py</file>
     <file>torch/amp/__init__.py</file>
@@ -49,6 +51,11 @@
     <file>torch/distributed/_groups.py</file>
     <file>torch/distributed/_messages.py</file>
     <file>torch/distributed/_objects.py</file>
+    <file>torch/distributed/algorithms/__init__.py</file>
+    <file>torch/distributed/algorithms/join.py</file>
+    <file>torch/distributed/elastic/__init__.py</file>
+    <file>torch/distributed/elastic/multiprocessing/__init__.py</file>
+    <file>torch/distributed/elastic/multiprocessing/errors.py</file>
     <file>torch/distributions/__init__.py</file>
     <file>torch/distributions/bernoulli.py</file>
     <file>torch/distributions/categorical.py</file>
@@ -59,9 +66,11 @@
     <file>torch/distributions/normal.py</file>
     <file>torch/distributions/uniform.py</file>
     <file>torch/export.py</file>
+    <file>torch/jit.py</file>
     <file>torch/functional.py</file>
     <file>torch/linalg.py</file>
     <file>torch/multiprocessing/__init__.py</file>
+    <file>torch/multiprocessing/_channels.py</file>
     <file>torch/multiprocessing/_process.py</file>
     <file>torch/multiprocessing/_task.py</file>
     <file>torch/nn/__init__.py</file>

@@ -86,6 +86,11 @@ def _one_for_each(tensors: object, name: str, group: ProcessGroup, like: Tensor)
     return tensors
 
 
+def _find_model(own: Tensor, tensors: object) -> Any:
+    """As in PyTorch, a number may stand against tensors of one element."""
+    return tensors[0] if own.numel() == 1 and isinstance(tensors, list) and tensors else own
+
+
 def _only_on_root(tensors: Any, name: str, group: ProcessGroup, root: int, like: Tensor) -> Any:
     if (group.rank() == root) != bool(tensors):
         raise ValueError(_("%s must be given on the root rank, and on no other") % name)
@@ -114,6 +119,13 @@ def all_reduce(
 ) -> Work | None:
     tensors = one(tensor, "tensor")
     found = resolve_for("all_reduce", group)
+    if found and tensor.is_sparse:
+        from torch.distributed._objects import add_up_sparse
+
+        if op is not ReduceOp.SUM:
+            raise ValueError(_("sparse tensors can be reduced only with ReduceOp.SUM"))
+        add_up_sparse(tensor, found)
+        return Work(tensors) if async_op else None
     return _run(_ops.dist_all_reduce, found, async_op, tensors, _name(op)) if found else None
 
 
@@ -166,8 +178,7 @@ def all_gather(
     inputs = one(tensor, "tensor")
     if (found := resolve_for("all_gather", group)) is None:
         return None
-    # As in PyTorch, a number may be gathered into tensors of one element.
-    like = tensor_list[0] if tensor.numel() == 1 and tensor_list else tensor
+    like = _find_model(tensor, tensor_list)
     outputs = _one_for_each(tensor_list, "tensor_list", found, like)
     return _run(_ops.dist_all_gather, found, async_op, outputs, inputs)
 
@@ -222,7 +233,7 @@ def reduce_scatter(
     outputs = one(output, "output")
     if (found := resolve_for("reduce_scatter", group)) is None:
         return None
-    like = input_list[0] if output.numel() == 1 and input_list else output
+    like = _find_model(output, input_list)
     inputs = _one_for_each(input_list, "input_list", found, like)
     return _run(_ops.dist_reduce_scatter, found, async_op, outputs, inputs, _name(op))
 
@@ -264,16 +275,41 @@ def all_to_all_single(
     lists = one(output, "output"), one(input, "input")
     if (found := resolve_for("all_to_all_single", group)) is None:
         return None
-    for tensor, sizes in ((output, output_split_sizes), (input, input_split_sizes)):
-        if sizes and list(sizes) != [len(tensor) / found.size()] * found.size():
-            raise NotImplementedError(
-                _("all_to_all_single() has only equal splits here; pad them, or use isend()")
-            )
-        if len(tensor) % found.size() != 0:
-            raise RuntimeError(
-                _("%d rows do not make %d equal shards") % (len(tensor), found.size())
-            )
+    taken = _find_splits(output, output_split_sizes, found)
+    given = _find_splits(input, input_split_sizes, found)
+    is_uneven = len(set(taken)) > 1 or len(set(given)) > 1 or output.numel() != input.numel()
+    # One rank's splits may be equal although another's are not.
+    if (output_split_sizes or input_split_sizes) and _holds_on_any(is_uneven, found, input):
+        from torch.distributed._messages import exchange
+
+        with torch.no_grad():
+            exchange(output.split(taken), input.split(given), found)
+        return Work(lists[0]) if async_op else None
     return _run(_ops.dist_all_to_all, found, async_op, *lists)
+
+
+def _find_splits(tensor: Tensor, sizes: list[int] | None, group: ProcessGroup) -> list[int]:
+    if not sizes:
+        if len(tensor) % group.size() != 0:
+            raise RuntimeError(
+                _("%d rows do not make %d equal shards") % (len(tensor), group.size())
+            )
+        return [len(tensor) // group.size()] * group.size()
+    if len(sizes) != group.size() or sum(sizes) != len(tensor):
+        raise RuntimeError(
+            _("the split sizes %(sizes)s must be one for each rank, and add up to %(rows)d rows")
+            % {"sizes": list(sizes), "rows": len(tensor)}
+        )
+    return list(sizes)
+
+
+def _holds_on_any(is_so: bool, group: ProcessGroup, beside: Tensor) -> bool:
+    def vote() -> bool:
+        mark = torch.tensor(is_so, device=beside.device)
+        _ops.dist_all_reduce([mark], "max", group._number)
+        return bool(mark)
+
+    return is_so if torch._is_shapes_only() else bool(torch._quietly(vote))
 
 
 def barrier(group: Any = None, async_op: bool = False, device_ids: object = None) -> Work | None:

@@ -11,9 +11,12 @@ from torch.distributed._groups import ProcessGroup, find_place, resolve_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from datetime import timedelta
     from typing import Any
+
+# The largest that every MPI allows, so the least likely to be a script's own.
+_EXCHANGE_TAG = 32767
 
 
 class _Message(Work):
@@ -93,6 +96,20 @@ def recv(
 ) -> int:
     message = irecv(tensor, src, group, tag, group_src)
     return -1 if message is None else message.source_rank()
+
+
+def exchange(outputs: Sequence[Tensor], inputs: Sequence[Tensor], group: ProcessGroup) -> None:
+    """Send each member its input and take its output, whatever their sizes."""
+    own = group.rank()
+    outputs[own].copy_(inputs[own].reshape_as(outputs[own]))
+    started = [
+        start(tensors[place], rank, group, _EXCHANGE_TAG)
+        for start, tensors in ((irecv, outputs), (isend, inputs))
+        for place, rank in enumerate(group._ranks)
+        if place != own
+    ]
+    for message in filter(None, started):
+        message.wait()
 
 
 class P2POp:

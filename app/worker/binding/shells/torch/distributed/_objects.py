@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 
 import _stridescope_ranks as _ranks
+import torch
 from torch._text import _
 from torch.distributed._groups import ProcessGroup, find_place, resolve_for
 
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 
 def _share(call: str, group: ProcessGroup, value: object, gives: bool = True) -> list[bytes]:
     return _ranks.gather_bytes(group._number, call, pickle.dumps(value) if gives else b"")
+
+
+def add_up_sparse(tensor: torch.Tensor, group: ProcessGroup) -> None:
+    """The ranks have different numbers of entries, so these travel as objects do."""
+    with torch.no_grad():
+        first, *rest = map(pickle.loads, _share("all_reduce", group, tensor.detach().cpu()))
+        tensor.copy_(sum(rest, first).coalesce().to(tensor.device))
 
 
 def _check_length(objects: Any, name: str, length: int) -> None:

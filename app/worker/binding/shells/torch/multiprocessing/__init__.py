@@ -35,6 +35,7 @@ class ProcessContext:
     def __init__(self, supervisor: int, board: int) -> None:
         self._supervisor, self._board = supervisor, board
         self._status: int | None = None
+        self._args: tuple[Any, ...] = ()
 
     def _wait(self, timeout: float | None) -> int | None:
         import time
@@ -92,9 +93,10 @@ def spawn(
 
     if start_method != "spawn":
         raise NotImplementedError(_("ranks can be started only with start_method='spawn'"))
-    task = pack(fn, args)
+    task = pack(fn, args, nprocs)
     sys.stdout.flush()
     context = ProcessContext(*_ranks.spawn(nprocs, task))
+    context._args = args  # A lock is gone for the ranks too once its maker drops it.
     if not join:
         return context
     context.join()

@@ -10,7 +10,7 @@ import multiprocessing
 import sys
 
 from torch.multiprocessing import ProcessContext, spawn
-from torch.multiprocessing._task import can_travel
+from torch.multiprocessing._task import can_wait
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Process(multiprocessing.Process):
         call = self._target, self._args, self._kwargs
         is_plain = self._target is not None and type(self).run is Process.run
         may_be_rank = is_plain and "torch.distributed" in sys.modules
-        return call if may_be_rank and can_travel(call) else None
+        return call if may_be_rank and can_wait(call) else None
 
     def start(self) -> None:
         self._call = self._find_call()

@@ -47,6 +47,8 @@ def _move(value: Any, device: Any) -> Any:
 
 
 class DistributedDataParallel(Module):
+    _join: Any = None  # while inside join()
+
     def __init__(
         self,
         module: Module,
@@ -84,10 +86,7 @@ class DistributedDataParallel(Module):
         self.device_ids = [_cuda.get_index(device_ids[0])] if device_ids else None
         if init_sync:
             self._check_shapes()
-            named = module.named_parameters()
-            self._broadcast([each for name, each in named if name not in self._ignored])
-            if broadcast_buffers:
-                self._broadcast(self._list_buffers())
+            self._broadcast_state(0)
         self._watch_gradients()
 
     def _check_devices(self, device_ids: Any) -> None:
@@ -124,10 +123,16 @@ class DistributedDataParallel(Module):
     def _list_buffers(self) -> list[Tensor]:
         return [each for name, each in self.module.named_buffers() if name not in self._ignored]
 
-    def _broadcast(self, tensors: list[Tensor]) -> None:
+    def _broadcast(self, tensors: list[Tensor], source: int) -> None:
         with torch.no_grad():
             for bucket in _fill_buckets(tensors, self.bucket_bytes_cap):
-                _ops.dist_broadcast(bucket, 0, self.process_group._number)
+                _ops.dist_broadcast(bucket, source, self.process_group._number)
+
+    def _broadcast_state(self, source: int) -> None:
+        named = self.module.named_parameters()
+        self._broadcast([each for name, each in named if name not in self._ignored], source)
+        if self.broadcast_buffers:
+            self._broadcast(self._list_buffers(), source)
 
     def _watch_gradients(self) -> None:
         self._reached: set[int] = set()
@@ -157,22 +162,53 @@ class DistributedDataParallel(Module):
 
         return list(torch._quietly(share))
 
+    def _make_zero_gradient(self, parameter: Tensor) -> Any:
+        zeros = torch.zeros_like(parameter)
+        for layer in self.module.modules():
+            if getattr(layer, "sparse", None) is True and layer.weight is parameter:
+                return zeros.to_sparse(1)
+        return zeros
+
+    def _average(self, gradients: list[Tensor]) -> None:
+        group = self.process_group
+        divisor = self._join.get_divisor() if self._join else group.size()
+        dense = [each for each in gradients if not each.is_sparse]
+        for bucket in _fill_buckets(dense, self.bucket_bytes_cap):
+            _ops.dist_all_reduce(bucket, "avg", group._number)
+        for gradient in gradients:
+            if gradient.is_sparse:
+                torch.distributed.all_reduce(gradient, group=group)
+                gradient.div_(divisor)
+            elif divisor != group.size():
+                gradient.mul_(group.size() / divisor)
+
+    def _stand_in(self, broadcasts: bool, averages: bool) -> None:
+        """Take part in the collectives of a pass that only other ranks run."""
+        if broadcasts:
+            self._broadcast(self._list_buffers(), self._join.get_source())
+        if averages:
+            self._reached.clear()
+            with torch.no_grad():
+                self._average([self._make_zero_gradient(each) for each in self._list_used()])
+
+    def _list_used(self) -> list[Tensor]:
+        if not self.find_unused_parameters and not self.static_graph:
+            return list(self._trained.values())
+        parameters = zip(self._trained.values(), self._find_used(), strict=True)
+        return [parameter for parameter, is_used in parameters if is_used]
+
     def _average_gradients(self) -> None:
         self._is_armed = False
-        if self.find_unused_parameters or self.static_graph:
-            parameters = zip(self._trained.values(), self._find_used(), strict=True)
-            used = [parameter for parameter, is_used in parameters if is_used]
-        else:
-            used = list(self._trained.values())
+        used = self._list_used()
+        if not self.find_unused_parameters and not self.static_graph:
             self._missed = [n for n, p in self._trained.items() if id(p) not in self._reached]
         never_reached = [self._trained[n] for n in self._missed if self._trained[n].grad is None]
         self._reached.clear()
         with torch.no_grad():
             for parameter in used:
                 if parameter.grad is None:
-                    parameter.grad = torch.zeros_like(parameter)
-            for bucket in _fill_buckets((each.grad for each in used), self.bucket_bytes_cap):
-                _ops.dist_all_reduce(bucket, "avg", self.process_group._number)
+                    parameter.grad = self._make_zero_gradient(parameter)
+            self._average([each.grad for each in used])
         for parameter in never_reached:
             parameter.grad = None
 
@@ -186,8 +222,11 @@ class DistributedDataParallel(Module):
                 )
                 % ", ".join(self._missed)
             )
-        if self.broadcast_buffers and self.require_forward_param_sync:
-            self._broadcast(self._list_buffers())
+        will_broadcast = self.broadcast_buffers and self.require_forward_param_sync
+        if self._join:
+            self._join.call_roll(True, will_broadcast, will_average)
+        if will_broadcast:
+            self._broadcast(self._list_buffers(), self._join.get_source() if self._join else 0)
         if self.device_ids:
             inputs, kwargs = _move((inputs, kwargs), torch.device("cuda", self.device_ids[0]))
         output = self.module(*inputs, **kwargs)
@@ -204,10 +243,15 @@ class DistributedDataParallel(Module):
         finally:
             self.require_backward_grad_sync = before
 
-    def join(self, *args: Any, **kwargs: Any) -> None:
-        raise NotImplementedError(
-            _("join() is missing here; give every rank as many batches, as DistributedSampler does")
-        )
+    def join(
+        self,
+        divide_by_initial_world_size: bool = True,
+        enable: bool = True,
+        throw_on_early_termination: bool = False,
+    ) -> Any:
+        from torch.distributed.algorithms.join import Join
+
+        return Join([self], enable, throw_on_early_termination, divide_by_initial_world_size)
 
     def register_comm_hook(self, state: object, hook: object) -> None:
         raise NotImplementedError(

@@ -1,0 +1,3 @@
+"""Training on ranks that have different numbers of batches."""
+
+from torch.distributed.algorithms.join import Join as Join

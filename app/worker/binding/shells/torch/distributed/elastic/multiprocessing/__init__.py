@@ -1,0 +1,1 @@
+"""How the launcher learns of the processes that it started."""
