@@ -6,6 +6,8 @@
 #include "engine/formats/tensors/sts-tensor-file-private.h"
 
 #define MAX_PIXELS 100000000
+#define BMP_SIZE_AT 2
+#define BMP_PIXELS_START_AT 10
 #define PNG_DEPTH_AT 24
 #define PNG_COLOUR_AT 25
 
@@ -54,11 +56,19 @@ static Facts examine_jpeg(const uint8_t *data, size_t length) {
     return facts;
 }
 
+/* The loader takes memory for all that lies before the pixels, wherever they are said to be. */
+static Facts examine_bmp(const uint8_t *data, size_t length) {
+    uint32_t size, start;
+    memcpy(&size, data + BMP_SIZE_AT, sizeof size);
+    memcpy(&start, data + BMP_PIXELS_START_AT, sizeof start);
+    return (Facts){GUINT32_FROM_LE(size) <= length && GUINT32_FROM_LE(start) <= length};
+}
+
 static Facts examine(const char *type, const uint8_t *data, size_t length) {
     if (g_str_equal(type, "jpeg"))
         return examine_jpeg(data, length);
     if (g_str_equal(type, "bmp"))
-        return (Facts){(data[2] | data[3] << 8 | data[4] << 16 | (size_t)data[5] << 24) <= length};
+        return examine_bmp(data, length);
     if (!g_str_equal(type, "png"))
         return (Facts){true};
     if (length <= PNG_COLOUR_AT || memmem(data, length, "IEND\xae\x42\x60\x82", 8) == NULL)
