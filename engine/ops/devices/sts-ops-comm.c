@@ -9,7 +9,12 @@ static StsTensor *move(StsCall *call, StsTensor *tensor, StsDevice device) {
 }
 
 static StsTensor *move_to_gpu(StsCall *call, StsTensor *tensor, int64_t gpu) {
-    return gpu < 0 ? tensor : move(call, tensor, (StsDevice){STS_DEVICE_CUDA, MIN(gpu, G_MAXINT)});
+    if (gpu > INT8_MAX) {
+        sts_call_fail(call, STS_ERROR_DEVICE, _("a device’s index goes from 0 to %d, not %ld"),
+                      INT8_MAX, (long)gpu);
+        return NULL;
+    }
+    return gpu < 0 ? tensor : move(call, tensor, (StsDevice){STS_DEVICE_CUDA, (int)gpu});
 }
 
 static gboolean need_some(StsCall *call, StsValue list) {
