@@ -115,7 +115,8 @@ static bool run_table(GBytes *input) { return read_tensor_file(input, "table.csv
 
 static bool run_onnx(GBytes *input) {
     g_autoptr(StsTensorFile) file = sts_tensor_file_parse(input, "model.onnx", &options, NULL);
-    if (file != NULL) {
+    /* Drawing costs far more than reading. */
+    if (file != NULL && g_bytes_hash(input) % 32 == 0) {
         g_autoptr(StsRecording) recording = sts_tensor_file_to_recording(file);
         fuzz_draw(recording, g_bytes_hash(input));
     }

@@ -77,7 +77,8 @@ bool fuzz_transcript(GBytes *input) {
 }
 
 static void read_cells(const char *text) {
-    g_autoptr(GPtrArray) cells = sts_cells_parse(text), exercises = sts_exercises_find(text);
+    g_ptr_array_unref(sts_exercises_find(text));
+    g_autoptr(GPtrArray) cells = sts_cells_parse(text);
     for (guint i = 0; i < cells->len; i++) {
         const StsCell *cell = cells->pdata[i];
         fuzz_take_markup(sts_prose_line_to_markup(cell->title));
