@@ -13,6 +13,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ["STS_TEST_PROGRAM"]
 IS_SANITIZED = "--sanitized" in sys.argv
 MIB = 1 << 20
@@ -135,6 +136,19 @@ def trace(value):
     return b"[" + event + b"}, " + event + b', "args": ' + value + b"}]"
 
 
+def protobuf(tag, data):
+    """A field whose length takes five bytes, which readers allow."""
+    length = [len(data) >> shift & 127 | 128 for shift in (0, 7, 14, 21)]
+    return bytes([tag << 3 | 2, *length, 0]) + data
+
+
+def nested_graph(depth):
+    graph = b""
+    for _ in range(depth):
+        graph = protobuf(1, protobuf(5, protobuf(6, graph)))
+    return graph
+
+
 def list_files():
     """Gives a row's label, a file's name and contents, and the status and words that it brings."""
     ones = b"1," * 64 + b"1"
@@ -172,6 +186,12 @@ def list_files():
     yield "unpacked size of a ZIP member", "a.npz", write, 2, "claims more bytes"
     yield "size of a table", "a.csv", padded(b"1,2\n" * 2000, 64 * MIB + 1), 2, "64 MiB"
     yield "pixels of an image", "a.png", png(10_001, 10_000), 2, "100000000 pixels"
+    contents = (ROOT / "tests/fuzz/found/image/pixels-beyond-the-end.bmp").read_bytes()
+    yield "pixels of an image", "a.bmp", contents, 2, "cut short"
+    contents = b"\x08\x02" + protobuf(7, b"\x0a\0" * 100_001)
+    yield "nodes, inputs and outputs of an ONNX graph", "a.onnx", contents, 2, "100000 nodes"
+    contents = b"\x08\x02" + protobuf(7, nested_graph(34))
+    yield "nesting of an ONNX file's messages", "a.onnx", contents, 2, "too deeply"
     contents = recording() + b"DATA" + i32((1 << 30) + 1)
     yield "size of a record", "a.stscope", contents, 2, "damaged"
     for label, make, limit in [
@@ -214,6 +234,9 @@ def check(folder):
     for (label, (_, words)), line in zip(CALLS.items(), lines, strict=False):
         yield label, words in line, line
     yield None, status == 0 and lines[len(CALLS) :] == ["1.0"], said
+    for option in "gpus", "ranks":
+        status, said = run("run", f"--{option}=17", script)
+        yield "simulated GPUs, or ranks", status == 2 and "16" in said, said
     for label, name, contents, wanted, words in list_files():
         path = folder / name
         path.write_bytes(contents) if isinstance(contents, bytes) else contents(path)
@@ -224,7 +247,7 @@ def check(folder):
 
 with tempfile.TemporaryDirectory() as folder:
     results = list(check(Path(folder)))
-page = (Path(__file__).resolve().parents[2] / "docs/limits.md").read_text()
+page = (ROOT / "docs/limits.md").read_text()
 rows = set(re.findall(r"^\| ([^|]+) \| (?!Limit|---)[^|]+ \|$", page, re.MULTILINE))
 unmatched = rows ^ {label for label, _, _ in results if label is not None}
 results.append(("every row has a case", not unmatched, str(unmatched)))

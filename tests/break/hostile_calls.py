@@ -3,8 +3,12 @@
     stridescope run hostile_calls.py FIRST COUNT    tries COUNT seeds, each in a process of its own
     stridescope run hostile_calls.py SEED           prints that seed's calls as a script
 
+With `--gpus 3` the calls reach the ops among GPUs. With `--ranks 2` every rank makes the same calls
+of the collectives only, in one process.
+
 The ops and their parameters come from the op table, so a new row is tried as it is added. A call is
 first drawn with plausible arguments until it works, and then repeated with one of them spoiled.
+Every fourth seed makes its calls inside an export to ONNX.
 """
 
 import math
@@ -18,7 +22,7 @@ import warnings
 import torch
 
 PRELUDE = """\
-import copy, pickle, torch
+import copy, io, pickle, torch
 from torch import _ops as ops
 inf, nan = float("inf"), float("nan")
 class Wrong:
@@ -37,11 +41,21 @@ def tamper(x, part, change):
 def per_channel(x, dtype):
     n = len(x)
     return torch.quantize_per_channel(x, torch.ones(n), torch.zeros(n, dtype=torch.int64), 0, dtype)
+def exported(op, opset, axes):
+    class Model(torch.nn.Module):
+        def forward(self, *args, **kwargs): return op(*args, **kwargs)
+    def export(*args, **kwargs):
+        options = dict(opset_version=opset, input_names=["x"], dynamic_axes={"x": axes})
+        torch.onnx.export(Model(), args, io.BytesIO(), kwargs=kwargs, **options)
+    return export
 def twice(y):
     grads = torch.autograd.grad(y, leaves[-3:], torch.ones_like(y), None, True, allow_unused=True)
     sum(grad.abs().sum() for grad in grads if grad is not None).backward()
 t0 = t1 = t2 = t3 = t4 = t5 = torch.ones(2, 2)
 """
+# Only the worker has the exporter and the ranks.
+HAS_WORKER = "absent_worker" not in sys.modules
+HAS_RANKS = "RANK" in os.environ
 N_VARIABLES = 6
 N_ROUNDS = 40
 N_PLAUSIBLE_TRIES = 8
@@ -180,6 +194,7 @@ class Sequence:
         self.device = self.random.choice(["'cpu'"] * 4 + ["'cuda'", "'meta'"])
         self.n_worked = self.n_raised = 0
         self.form = None
+        self.exports = HAS_WORKER and not HAS_RANKS and seed % 4 == 3
         announce(PRELUDE + f"torch.manual_seed({seed})")
         exec(PRELUDE + f"torch.manual_seed({seed})", self.names)
 
@@ -239,6 +254,8 @@ class Sequence:
 
     def plausible(self, kind, name):
         base = re.match(r"\w+", kind)[0]
+        if name == "group":
+            return "0"
         if "[" in kind:
             count = self.pick([1, 2, self.rank, max(self.rank - 2, 1)])
             items = self.random.sample(range(max(count, self.rank)), count)
@@ -308,7 +325,10 @@ class Sequence:
         ]
         if self.happens(0.04):
             texts.append(f"out={self.variable()}")
-        return self.call(f"getattr(ops, {name!r})({', '.join(texts)})")
+        op = f"getattr(ops, {name!r})"
+        if self.exports:
+            op = f"exported({op}, {self.pick([13, 17, 20])}, {self.pick([[], [0], [0, 1]])})"
+        return self.call(f"{op}({', '.join(texts)})")
 
     def try_row(self, name, params, forms=(None,)):
         for _ in range(N_PLAUSIBLE_TRIES):
@@ -371,6 +391,15 @@ def run_seed(seed, announce=lambda text: None):
     return sequence.n_worked, sequence.n_raised
 
 
+def run_collectives(seed):
+    sequence = Sequence(seed, lambda text: None)
+    for row in ROWS:
+        if row[0].startswith("dist_"):
+            sequence.try_row(*row)
+            sequence.replace_huge()
+    return sequence.n_worked
+
+
 def count_seeds_for_table():
     return len(ROWS) // N_ROUNDS + 1
 
@@ -397,6 +426,11 @@ def try_apart(seed):
 
 if __name__ == "__main__":
     first, *count = map(int, sys.argv[1:])
+    if HAS_RANKS:
+        torch.distributed.init_process_group("gloo")
+        n_worked = sum(map(run_collectives, range(first, first + count[0])))
+        print(f"{n_worked} calls worked")
+        sys.exit(n_worked == 0)
     if count:
         n_passed = sum(try_apart(seed) for seed in range(first, first + count[0]))
         print(f"{n_passed} of {count[0]} seeds passed")

@@ -66,6 +66,19 @@ def focus(window):
     xdotool("key", "ctrl+End")
 
 
+def type_until_kept(window, script):
+    """Keys that come before the window has settled go nowhere."""
+    kept = count_kept(script)
+
+    def try_typing():
+        focus(window)
+        xdotool("type", "xx")
+        time.sleep(1.5)
+        return count_kept(script) > kept
+
+    wait_until(try_typing, "a draft")
+
+
 def list_descendants(pid):
     for path in Path(f"/proc/{pid}/task").glob("*/children"):
         try:
@@ -93,11 +106,11 @@ def play(script, kind):
         preexec_fn=fill_disk if kind == "full disk" else None,
     )
     try:
-        if kind != "starting":
+        if kind == "full disk":
             focus(window)
             xdotool("type", "xx")
         if kind in ("typing", "saving"):
-            wait_until(lambda: count_kept(script) >= kept + 2, "a draft")
+            type_until_kept(window, script)
             kept = count_kept(script)
             xdotool("type", "x")
         if kind in ("saving", "full disk"):
