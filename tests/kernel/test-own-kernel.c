@@ -95,6 +95,12 @@ static const StsCommandCase compiled_cases[] = {
      RUN, 1, NULL, "*\na.py:3:1: error: line 2 of the kernel’s source: identifier*"},
     {"/kernel/error/name", TORCH COMPILE "('__global__ void k() {}', 'other')", RUN, 1, NULL,
      "*no kernel called “other”*"},
+    {"/kernel/error/habits-from-nvcc",
+     TORCH "for top, sm in ('#include <stdio.h>', None), ('#include <torch/extension.h>', None), "
+           "('', '8.0'):\n"
+           "    try: " COMPILE "(top + '\\n__global__ void k() {}', 'k', sm)\n"
+           "    except RuntimeError as error: print(error)",
+     RUN, 0, "*stdio.h*needs no header*extension.h*stridescope record*as digits*"},
     {"/kernel/error/option",
      TORCH COMPILE "('__global__ void k() {}', 'k', nvcc_options=['--no-such'])", RUN, 1, NULL,
      "*a.py:2:1: error: *--no-such*"},

@@ -191,9 +191,11 @@ if __name__ == '__main__':
     queue, (here, there), count = context.Queue(), context.Pipe(), context.Value('i')
     mp.spawn(work, (queue, there, count), 2)
     print(queue.get(), here.recv(), count.value)
+    try: mp.spawn(work, (mp.Queue(), there, count), 2)
+    except RuntimeError as error: print(error)
 """,
         0,
-        ["[1.0, 1.0] 1 3"],
+        ["[1.0, 1.0] 1 3", "works only across a fork"],
         "sts run a.py",
         needs_mpi=False,
     ),

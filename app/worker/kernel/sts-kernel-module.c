@@ -52,7 +52,25 @@ static char *word_complaint(const StsComplaint *complaint) {
                            g_utf8_strlen(line, span->column) + 1, severity, complaint->message);
 }
 
+/* Returns: (nullable): what to do about a mistake that comes from being used to nvcc. */
+static const char *find_advice(const char *message) {
+    if (strstr(message, "--gpu-architecture") != NULL)
+        return _("write compute_capability as digits that this NVRTC knows, such as “80”");
+    if (strstr(message, "cannot open source file") == NULL)
+        return NULL;
+    if (strstr(message, "\"torch/") != NULL || strstr(message, "\"ATen/") != NULL)
+        return _("give only the __global__ function here; a whole extension needs real PyTorch "
+                 "and “stridescope record”");
+    return _("a kernel needs no header for printf or maths, and others are looked for only in "
+             "CUDA’s folder and cuda_include_dirs");
+}
+
 static void pass_on(Report *report, StsComplaint *complaint) {
+    const char *advice = find_advice(complaint->message);
+    if (advice != NULL) {
+        g_autofree char *message = complaint->message;
+        complaint->message = g_strdup_printf("%s; %s", message, advice);
+    }
     place_complaint(report, complaint);
     StsWriter *writer = sts_recorder_get_writer();
     if (writer != NULL && sts_recorder_claim_room())
