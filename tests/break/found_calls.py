@@ -1,5 +1,6 @@
-"""Calls that once crashed, hung or had undefined behaviour. Each must raise with these words."""
+"""Calls that once crashed, hung, leaked or had undefined behaviour."""
 
+import _memory
 import torch
 from torch import _ops as ops
 
@@ -16,3 +17,11 @@ for call, words in CALLS:
         assert words in str(error), error
     else:
         raise AssertionError(f"no error with {words}")
+
+# The tensor was saved by a node of its own history.
+held = _memory.get_held()
+leaf = torch.ones(2, requires_grad=True)
+(leaf.to_sparse().unsqueeze_(-1).to_dense() * 3).sum().backward(retain_graph=True)
+assert leaf.grad.tolist() == [3, 3]
+del leaf
+assert _memory.get_held() == held

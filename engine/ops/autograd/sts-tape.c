@@ -1,5 +1,6 @@
 /* Recording a call in the graph. */
 #include "engine/ops/autograd/sts-autograd-private.h"
+#include "engine/tensor/sts-compound.h"
 
 static _Thread_local bool is_inferring;
 
@@ -90,15 +91,21 @@ static gboolean run_unrecorded(StsCall *call, gboolean (*stage)(StsCall *)) {
     return done && call->error == NULL;
 }
 
-/* For NAME_, the parts work on a clone and make a new tensor, since they may save either. */
+/* For NAME_, the parts work on a clone and make a new tensor, since they may save either. A
+ * change of layout saves nothing, except that of a sparse tensor, which is composed of others. */
 static gboolean record_parts(StsCall *call, gboolean (*parts)(StsCall *)) {
     StsTape *tape = call->tape;
     StsTensor *target = g_steal_pointer(&call->target);
-    if (target != NULL)
-        call->args[0].tensor = STS_DO(call, "clone", STS_TENSOR(target));
+    StsTensor *written = target;
+    if (sts_call_is_derived(call, STS_OP_IN_PLACE_LAYOUT) &&
+        sts_tensor_is_sparse(call->args[0].tensor))
+        written = call->args[0].tensor;
+    if (written != NULL)
+        call->args[0].tensor = STS_DO(call, "clone", STS_TENSOR(written));
     gboolean done = call->error == NULL && parts(call) && call->error == NULL;
-    if (target != NULL)
-        call->args[0].tensor = call->target = target;
+    if (written != NULL)
+        call->args[0].tensor = written;
+    call->target = target;
     for (int i = 0; done && i < call->results.count; i++) {
         StsTensor *result = call->results.items[i];
         if (result->base == NULL || result->grad_fn != NULL || !sts_is_differentiable(result))
