@@ -6,6 +6,7 @@
 #include "tests/break/failing-memory.h"
 
 #define MEMORY_BOUND (4 << 20)
+#define THOROUGH_PASSES 10
 
 static PyObject *arm(PyObject *module, PyObject *args) {
     int nth, for_good;
@@ -44,15 +45,20 @@ static void test_work(gconstpointer name) {
     run_python(code);
 }
 
-static const char random_calls[] = "import gc, _memory, hostile_calls\n"
-                                   "gc.collect()\n"
-                                   "held = _memory.get_held()\n"
-                                   "for seed in range(hostile_calls.count_seeds_for_table()):\n"
-                                   "    print('# seed', seed, flush=True)\n"
-                                   "    n_worked, n_raised = hostile_calls.run_seed(seed)\n"
-                                   "    assert min(n_worked, n_raised) > 50, (n_worked, n_raised)\n"
-                                   "gc.collect()\n"
-                                   "assert _memory.get_held() == held\n";
+static void test_random_calls(void) {
+    g_autofree char *code =
+        g_strdup_printf("import gc, _memory, hostile_calls\n"
+                        "gc.collect()\n"
+                        "held = _memory.get_held()\n"
+                        "for seed in range(hostile_calls.count_seeds_for_table() * %d):\n"
+                        "    print('# seed', seed, flush=True)\n"
+                        "    n_worked, n_raised = hostile_calls.run_seed(seed)\n"
+                        "    assert min(n_worked, n_raised) > 50, (n_worked, n_raised)\n"
+                        "    gc.collect()\n"
+                        "    assert _memory.get_held() == held, 'a tensor leaked'\n",
+                        g_test_thorough() ? THOROUGH_PASSES : 1);
+    run_python(code);
+}
 
 static void start_python(const char *program) {
     PyPreConfig early;
@@ -83,13 +89,14 @@ int main(int argc, char **argv) {
     sts_binding_register();
     PyImport_AppendInittab("_memory", create_memory_module);
     start_python(argv[0]);
+    /* First, since what a seed calls depends on what has been imported. */
+    g_test_add_func("/calls/random", test_random_calls);
+    g_test_add_data_func("/calls/found", "import found_calls", run_python);
     add_allocation_tests();
     for (size_t i = 0; i < G_N_ELEMENTS(works); i++) {
         g_autofree char *path = g_strconcat("/allocation/work/", works[i], NULL);
         g_test_add_data_func(path, works[i], test_work);
     }
-    g_test_add_data_func("/calls/random", random_calls, run_python);
-    g_test_add_data_func("/calls/found", "import found_calls", run_python);
     int status = g_test_run();
     return Py_FinalizeEx() == 0 ? status : 1;
 }

@@ -192,8 +192,8 @@ static bool run_file(GBytes *input) {
 }
 
 const FuzzTarget fuzz_targets[] = {
-    {"reader", "recording", run_reader, 100},
-    {"recording", "recording", run_recording, 60},
+    {"reader", "recording", run_reader, 40},
+    {"recording", "recording", run_recording, 25},
     {"attachments", "attachments", run_attachments, 40},
     {"scenes", "recording", run_scenes, 4},
     {"npy", "npy", run_tensor_file, 200},
