@@ -3,7 +3,11 @@
 #include <adwaita.h>
 #include <stdbool.h>
 
+#include "tests/window/sts-harness.h"
+
 #define SLACK 1
+
+static bool has_newer_gtk(void) { return gtk_get_minor_version() >= 12; }
 
 static void complain(const char *place, GtkWidget *widget, const char *fault) {
     g_autoptr(GString) path = g_string_new(NULL);
@@ -57,6 +61,10 @@ static bool has_name(GtkWidget *focus) {
     /* A reader speaks the labels in a row or in a region that scrolls. */
     bool is_read_by_content = role == GTK_ACCESSIBLE_ROLE_LIST_ITEM ||
                               role == GTK_ACCESSIBLE_ROLE_ROW || GTK_IS_SCROLLED_WINDOW(focus);
+    /* Newer GTK works a name out from the tooltip or the content, and sets no property. */
+    if (has_newer_gtk() && (has_text(focus) || gtk_widget_get_tooltip_text(focus) != NULL ||
+                            gtk_widget_get_tooltip_text(find_control(focus)) != NULL))
+        return true;
     /* That one is libadwaita's own. */
     return is_inside(focus, "AdwAboutWindow") || has_label(focus) ||
            has_label(find_control(focus)) || (is_read_by_content && has_text(focus));
@@ -96,8 +104,9 @@ static bool is_control(GtkWidget *widget) {
 
 /* Each of these is worked by keys of its own. */
 static bool needs_no_stop(GtkWidget *widget) {
-    return is_inside(widget, "GtkWindowControls") || is_inside(widget, "StsPresenter") ||
-           GTK_IS_SPIN_BUTTON(gtk_widget_get_parent(widget)) ||
+    return is_inside(widget, "GtkWindowControls") ||
+           (has_newer_gtk() && is_inside(widget, "AdwViewSwitcher")) ||
+           is_inside(widget, "StsPresenter") || GTK_IS_SPIN_BUTTON(gtk_widget_get_parent(widget)) ||
            (GTK_IS_BUTTON(widget) && gtk_widget_get_ancestor(widget, GTK_TYPE_LIST_BOX_ROW) &&
             is_inside(widget, "StsSightingList"));
 }
@@ -147,6 +156,9 @@ static void check_screen(GtkWidget *window, const char *place) {
 }
 
 void sts_audit_window(gpointer window, const char *place) {
+    /* There a row of an inactive window does not know that it has the focus, and keeps it. */
+    if (has_newer_gtk() && !gtk_window_is_active(window))
+        sts_harness_focus(window);
     g_autoptr(GHashTable) reached = walk(window, place);
     check_tree(window, reached, place);
     check_screen(window, place);

@@ -13,13 +13,22 @@ static bool has_text(StsHarness *h, const char *text) {
     return g_str_equal(sts_workspace_get_text(h->workspace), text);
 }
 
+/* A dialog's heading may have the same word. */
+static GtkWidget *find_button(GtkWidget *widget, const char *label) {
+    if (GTK_IS_BUTTON(widget))
+        return sts_harness_find_text(widget, label);
+    GtkWidget *found = NULL;
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child != NULL && found == NULL;
+         child = gtk_widget_get_next_sibling(child))
+        found = find_button(child, label);
+    return found;
+}
+
 static void answer(StsHarness *h, const char *label) {
     STS_WAIT_UNTIL(sts_harness_find_dialog(h) != NULL);
     sts_harness_focus(sts_harness_find_dialog(h));
     sts_harness_shoot(h, label);
-    GtkWidget *buttons = sts_harness_find(sts_harness_find_dialog(h), "AdwSqueezer");
-    sts_harness_click(sts_harness_find_text(
-        buttons != NULL ? (gpointer)buttons : sts_harness_find_dialog(h), label));
+    sts_harness_click(find_button(GTK_WIDGET(sts_harness_find_dialog(h)), label));
     STS_WAIT_UNTIL(sts_harness_find_dialog(h) == NULL);
 }
 

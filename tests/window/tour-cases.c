@@ -92,12 +92,16 @@ static void visit_debug(StsHarness *h) {
     }
 }
 
+static const char *name_of_cell(void) {
+    return gtk_get_minor_version() < 12 ? "GtkColumnViewCell" : "GtkColumnViewCellWidget";
+}
+
 void sts_wait_for_charts(StsHarness *h) {
     sts_harness_settle(h);
     StsProfileModel *model = sts_profile_page_get_model(h->window->profile);
     STS_WAIT_UNTIL(!sts_profile_model_is_busy(model) &&
                    sts_profile_model_get_findings(model) != NULL);
-    sts_harness_wait_for(h->window, "GtkColumnViewCell");
+    sts_harness_wait_for(h->window, name_of_cell());
 }
 
 static void visit_profile(StsHarness *h, StsScratch *scratch) {
@@ -132,7 +136,7 @@ static void visit_files(StsHarness *h, StsScratch *scratch) {
     stop_at(h, "tensor-file");
     sts_main_window_compare_checkpoint(h->window,
                                        write_weights(scratch, "b.safetensors", "abcxyz"));
-    STS_WAIT_UNTIL(sts_harness_find(sts_harness_find_dialog(h), "GtkColumnViewCell") != NULL);
+    STS_WAIT_UNTIL(sts_harness_find(sts_harness_find_dialog(h), name_of_cell()) != NULL);
     stop_at_dialog(h, "checkpoints");
     start(h, "");
     sts_main_window_load_tensor(h->window, weights);
