@@ -119,7 +119,7 @@ Q.quantize_dynamic(model, {"2"}), torch.quantization.quantize_dynamic(model[0])
 Q.quantize_dynamic(model, dtype=torch.float16)
 Q.quantize_dynamic(model, {nn.Linear}, torch.float16)(x).detach()
 t = copy.deepcopy(model); Q.quantize_dynamic(t, inplace=True) is t, t
-repr(small.state_dict()), dict(small.state_dict()._metadata)
+repr(dict(small.state_dict())), dict(small.state_dict()._metadata)
 t = Q.quantize_dynamic(nn.Sequential(nn.Linear(500, 5))); t.load_state_dict(
     reloaded(Q.quantize_dynamic(layer).state_dict())), t(many)
 copy.deepcopy(small)(x)
