@@ -138,6 +138,8 @@ static GtkWidget *new_evidence(const StsProfileFinding *finding) {
     GtkWidget *expander = g_object_new(GTK_TYPE_EXPANDER, "label", _("Evidence"), "child", lines,
                                        "expanded", finding->severity == STS_PROFILE_ERROR, NULL);
     sts_widget_set_label(expander, _("Evidence"));
+    /* Newer GTK would tab into the lines while they are folded away, and print a critical. */
+    g_object_bind_property(expander, "expanded", lines, "can-focus", G_BINDING_SYNC_CREATE);
     return expander;
 }
 
