@@ -8,6 +8,9 @@
 #define MAX_PIXELS 100000000
 #define BMP_SIZE_AT 2
 #define BMP_PIXELS_START_AT 10
+#define GIF_FLAGS_AT 10
+#define GIF_HEADER_BYTES 13
+#define GIF_FRAME_BYTES 10
 #define PNG_DEPTH_AT 24
 #define PNG_COLOUR_AT 25
 
@@ -41,7 +44,7 @@ bool sts_bytes_are_image(const char *head, size_t length) {
 }
 
 typedef struct {
-    bool is_whole, is_grey, is_deep;
+    bool is_whole, is_grey, is_deep, has_empty_frame;
 } Facts;
 
 /* The loaders show half an image without complaint, and make every one RGB. */
@@ -64,11 +67,38 @@ static Facts examine_bmp(const uint8_t *data, size_t length) {
     return (Facts){GUINT32_FROM_LE(size) <= length && GUINT32_FROM_LE(start) <= length};
 }
 
+static size_t measure_gif_palette(uint8_t flags) {
+    return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
+}
+
+/* The loader takes a frame without pixels for a fault of its own, and prints a critical. */
+static Facts examine_gif(const uint8_t *data, size_t length) {
+    Facts facts = {true};
+    if (length < GIF_HEADER_BYTES)
+        return (Facts){false};
+    size_t at = GIF_HEADER_BYTES + measure_gif_palette(data[GIF_FLAGS_AT]);
+    while (at + GIF_FRAME_BYTES <= length && data[at] != ';') {
+        const uint8_t *block = data + at;
+        if (*block != ',' && *block != '!') {
+            at++;
+            continue;
+        }
+        facts.has_empty_frame |= *block == ',' && !((block[5] | block[6]) && (block[7] | block[8]));
+        at += *block == ',' ? GIF_FRAME_BYTES + measure_gif_palette(block[9]) + 1 : 2;
+        while (at < length && data[at] != 0)
+            at += data[at] + 1;
+        at++;
+    }
+    return facts;
+}
+
 static Facts examine(const char *type, const uint8_t *data, size_t length) {
     if (g_str_equal(type, "jpeg"))
         return examine_jpeg(data, length);
     if (g_str_equal(type, "bmp"))
         return examine_bmp(data, length);
+    if (g_str_equal(type, "gif"))
+        return examine_gif(data, length);
     if (!g_str_equal(type, "png"))
         return (Facts){true};
     if (length <= PNG_COLOUR_AT || memmem(data, length, "IEND\xae\x42\x60\x82", 8) == NULL)
@@ -109,6 +139,8 @@ gboolean sts_image_read(StsTensorFile *self, GError **error) {
     Facts facts = type != NULL ? examine(type, data, length) : (Facts){0};
     if (!facts.is_whole)
         return STS_REFUSE(error, DAMAGED, _("The image is cut short."));
+    if (facts.has_empty_frame)
+        return STS_REFUSE(error, DAMAGED, _("A frame of the image has no pixels."));
     g_autoptr(GdkPixbuf) pixbuf = decode(type, data, length, error);
     if (pixbuf == NULL)
         return FALSE;
