@@ -1,7 +1,7 @@
 project(
   'stridescope',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
@@ -40,6 +40,10 @@ add_project_arguments(
 
 # Headers are included by their path from here: #include "engine/tensor/sts-tensor.h".
 root_inc = include_directories('.')
+
+# Reading the libraries' headers is much of the time that a file takes to compile, so the large
+# targets precompile them. Each file still includes what it uses.
+pch = meson.current_source_dir() / 'build-aux/pch/sts-@0@-pch.h'
 
 libm = cc.find_library('m')
 threads = dependency('threads')

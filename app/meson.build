@@ -33,6 +33,7 @@ stridescope_exe = executable(
   manual_sources,
   profile_command_sources,
   record_command_sources,
+  c_pch: pch.format('gio'),
   include_directories: root_inc,
   dependencies: [core_dep, drawing_uses, json_glib],
   # It cannot run a script without its worker, so asking for the one builds both.

@@ -92,7 +92,7 @@ static bool repeats(const StsRecording *recording, int earlier, int later) {
     for (int i = 0; i < a->n_outputs; i++) {
         const StsTensorRecord *x = sts_recording_get_tensor(recording, a->outputs[i]);
         const StsTensorRecord *y = sts_recording_get_tensor(recording, b->outputs[i]);
-        if (x->dtype != y->dtype || !sts_shape_equal(x->rank, x->shape, y->rank, y->shape) ||
+        if (x->dtype != y->dtype || !sts_records_share_shape(x, y) ||
             !sts_shape_equal(x->rank, x->strides, y->rank, y->strides))
             return false;
     }

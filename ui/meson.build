@@ -84,7 +84,7 @@ ui_lib = static_library(
   data_resources,
   ui_resources,
   style_schemes,
-  c_pch: 'pch/sts-widgets-pch.h',
+  c_pch: pch.format('widgets'),
   include_directories: root_inc,
   dependencies: ui_uses,
 )

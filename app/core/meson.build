@@ -47,6 +47,7 @@ core_lib = static_library(
   recorder_sources,
   remote_sources,
   trials_sources,
+  c_pch: pch.format('gio'),
   include_directories: root_inc,
   dependencies: core_uses,
 )

@@ -64,6 +64,7 @@ worker_exe = executable(
   'trace/sts-trace.c',
   ranks_sources,
   c_args: '-DSTS_PYTHON_PROGRAM="@0@"'.format(python_program),
+  c_pch: pch.format('python'),
   include_directories: root_inc,
   dependencies: [
     binding_dep,

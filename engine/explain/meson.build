@@ -42,6 +42,7 @@ explain_lib = static_library(
   explain_search_sources,
   stages_sources,
   explain_threads_sources,
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: explain_uses,
 )

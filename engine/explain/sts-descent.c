@@ -139,7 +139,7 @@ static void trace_einsum(const StsDescent *self, const StsTensorRecord *first) {
 /* Nothing is known of the op, but a result in the shape of its input probably has its axes. */
 static void trace_other(const StsDescent *self, const StsTensorRecord *input) {
     const StsTensorRecord *output = self->output;
-    if (sts_shape_equal(input->rank, input->shape, output->rank, output->shape))
+    if (sts_records_share_shape(input, output))
         trace_aligned(self, input);
     else
         sts_descent_trace_by_name(self, input);

@@ -56,8 +56,7 @@ static void trace(StsLineage *self, const StsTensorRecord *tensor, StsAxis *axes
     if (tensor->step < 0 || tensor->step >= sts_recording_get_n_steps(self->recording)) {
         /* Met again after steps that were left out, a tensor is taken to be what it was. */
         const StsTensorRecord *first = sts_recording_get_tensor(self->recording, tensor->first);
-        if (first->index < tensor->index &&
-            sts_shape_equal(first->rank, first->shape, tensor->rank, tensor->shape))
+        if (first->index < tensor->index && sts_records_share_shape(first, tensor))
             for (int dim = 0; dim < tensor->rank; dim++)
                 sts_descent_continue(&descent, dim, first, dim);
         return;

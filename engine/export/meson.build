@@ -17,6 +17,7 @@ export_lib = static_library(
     'sts-forms-reduce.c',
     'sts-forms-windows.c',
   ),
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: export_uses,
 )

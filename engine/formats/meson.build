@@ -49,6 +49,7 @@ formats_lib = static_library(
     'trace/sts-trace.c',
   ),
   onnx_sources,
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: formats_uses,
 )

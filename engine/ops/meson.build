@@ -24,6 +24,7 @@ ops_uses = [tensor_dep, record_dep]
 ops_lib = static_library(
   'sts-ops',
   ops_sources,
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: ops_uses,
 )

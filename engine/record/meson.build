@@ -27,6 +27,7 @@ record_lib = static_library(
     'sts-writer.c',
   ),
   record_profile_sources,
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: record_uses,
 )

@@ -222,4 +222,8 @@ char *sts_recording_dup_text(const StsRecording *self, const StsSpan *span);
 /* Returns: (transfer none) (nullable): the argument of @step called @name. */
 const StsArg *sts_step_find_arg(const StsStep *step, const char *name);
 void sts_tensor_record_get_layout(const StsTensorRecord *self, StsLayout *layout);
+
+static inline bool sts_records_share_shape(const StsTensorRecord *a, const StsTensorRecord *b) {
+    return sts_shape_equal(a->rank, a->shape, b->rank, b->shape);
+}
 int64_t sts_tensor_record_get_numel(const StsTensorRecord *self);

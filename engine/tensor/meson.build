@@ -22,6 +22,7 @@ tensor_lib = static_library(
     'sts-tensor-copy.c',
     'sts-tensor.c',
   ),
+  c_pch: pch.format('glib'),
   include_directories: root_inc,
   dependencies: tensor_uses,
 )

@@ -32,16 +32,10 @@ gboolean sts_tensor_check_writable(const StsTensor *self, GError **error) {
                     sts_sizes_text(self->rank, self->strides).text);
 }
 
-static bool is_dense(const StsTensor *self) {
-    StsLayout layout;
-    sts_tensor_get_layout(self, &layout);
-    return sts_layout_is_dense(&layout);
-}
-
 gboolean sts_tensor_check_apart(const StsTensor *self, const StsTensor *source, GError **error) {
     if (self->storage != source->storage ||
-        sts_tensor_overlap(self, source) != STS_OVERLAP_PARTIAL || !is_dense(self) ||
-        !is_dense(source))
+        sts_tensor_overlap(self, source) != STS_OVERLAP_PARTIAL || !sts_tensor_is_dense(self) ||
+        !sts_tensor_is_dense(source))
         return TRUE;
     return sts_fail(error, STS_ERROR_INVALID,
                     _("the tensor being written shares some slots with one being read, so the "

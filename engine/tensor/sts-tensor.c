@@ -206,6 +206,12 @@ bool sts_tensor_is_contiguous(const StsTensor *self, StsMemoryFormat format) {
     return sts_layout_is_contiguous(&layout, format);
 }
 
+bool sts_tensor_is_dense(const StsTensor *self) {
+    StsLayout layout;
+    sts_tensor_get_layout(self, &layout);
+    return sts_layout_is_dense(&layout);
+}
+
 bool sts_tensor_same_shape(const StsTensor *a, const StsTensor *b) {
     return sts_shape_equal(a->rank, a->shape, b->rank, b->shape);
 }

@@ -113,6 +113,8 @@ static inline bool sts_tensor_has_values(const StsTensor *self) {
 /* The device address of the first element; NULL if the storage has no memory. */
 void *sts_tensor_get_data(const StsTensor *self);
 bool sts_tensor_is_contiguous(const StsTensor *self, StsMemoryFormat format);
+/* Contiguous in some order of its dims. */
+bool sts_tensor_is_dense(const StsTensor *self);
 bool sts_tensor_same_shape(const StsTensor *a, const StsTensor *b);
 
 typedef enum { STS_OVERLAP_NONE, STS_OVERLAP_SAME, STS_OVERLAP_PARTIAL } StsOverlap;

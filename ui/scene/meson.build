@@ -67,6 +67,7 @@ scene_lib = static_library(
   profile_scene_sources,
   stage_scene_sources,
   scene_threads_sources,
+  c_pch: pch.format('pango'),
   include_directories: root_inc,
   dependencies: scene_uses,
 )

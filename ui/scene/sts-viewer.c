@@ -30,7 +30,7 @@ static bool have_one_shape(const StsSubject *a, const StsSubject *b) {
         return false;
     const StsTensorRecord *one = sts_recording_get_tensor(a->recording, a->tensor);
     const StsTensorRecord *other = sts_recording_get_tensor(b->recording, b->tensor);
-    return sts_shape_equal(one->rank, one->shape, other->rank, other->shape);
+    return sts_records_share_shape(one, other);
 }
 
 void sts_viewer_set_subject(StsViewer *self, const StsSubject *subject) {

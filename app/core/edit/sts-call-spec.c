@@ -126,7 +126,7 @@ static const char *find_partner(const Subject *subject) {
         const StsTensorRecord *other = sts_scope_get_tensor(subject->scope, i);
         if (other != tensor && other->dtype == tensor->dtype &&
             sts_device_equal(other->device, tensor->device) &&
-            sts_shape_equal(other->rank, other->shape, tensor->rank, tensor->shape))
+            sts_records_share_shape(other, tensor))
             return sts_scope_get_name(subject->scope, i);
     }
     return NULL;

@@ -136,7 +136,7 @@ static char *describe_silence(const Evidence *self) {
             continue;
         const StsTensorRecord *now = sts_recording_get_tensor(self->trial, step->outputs[0]);
         const StsTensorRecord *then = sts_recording_get_tensor(self->original, old->outputs[0]);
-        if (sts_shape_equal(now->rank, now->shape, then->rank, then->shape))
+        if (sts_records_share_shape(now, then))
             break;
         return g_strdup_printf(_("Gives %s"), sts_sizes_text(now->rank, now->shape).text);
     }

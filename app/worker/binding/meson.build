@@ -42,6 +42,7 @@ binding_lib = static_library(
   'sts-py-tensor-values.c',
   'sts-py-tensor.c',
   shells,
+  c_pch: pch.format('python'),
   include_directories: root_inc,
   dependencies: binding_uses,
 )

@@ -106,10 +106,6 @@ static bool add_view(StsChain *self, const StsRecording *recording, const StsSte
     return false;
 }
 
-static bool have_one_shape(const StsTensorRecord *a, const StsTensorRecord *b) {
-    return sts_shape_equal(a->rank, a->shape, b->rank, b->shape);
-}
-
 /* The operand whose elements the result holds: of an elementwise op, the only one that was not
  * broadcast. Returns -1 if there is none. */
 static int find_parent(const StsRecording *recording, const StsTensorRecord *tensor) {
@@ -121,7 +117,7 @@ static int find_parent(const StsRecording *recording, const StsTensorRecord *ten
         return step->inputs[0];
     int parent = -1;
     for (int i = 0; i < sts_step_count_operands(step); i++) {
-        if (!have_one_shape(tensor, sts_recording_get_tensor(recording, step->inputs[i])))
+        if (!sts_records_share_shape(tensor, sts_recording_get_tensor(recording, step->inputs[i])))
             continue;
         if (parent >= 0 && parent != step->inputs[i])
             return -1;

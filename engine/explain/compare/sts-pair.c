@@ -64,7 +64,7 @@ bool sts_pair_has_other_way(const StsRecording *recording, int tensor) {
     if (input == NULL || output->rank < 2 || input->dtype != output->dtype ||
         !find_order(input, output, order))
         return false;
-    return permutes || !sts_shape_equal(input->rank, input->shape, output->rank, output->shape);
+    return permutes || !sts_records_share_shape(input, output);
 }
 
 static void set_layout(StsSide *side) {
@@ -135,7 +135,7 @@ StsPair *sts_pair_new(const StsRecording *recording, StsLineage *lineage, int a,
     part_namesakes(self->sides);
     const StsTensorRecord *left = &self->sides[0].tensor, *right = &self->sides[1].tensor;
     self->step = MAX(step, MAX(left->step, right->step));
-    self->has_same_shape = sts_shape_equal(left->rank, left->shape, right->rank, right->shape);
+    self->has_same_shape = sts_records_share_shape(left, right);
     self->has_same_count = sts_tensor_record_get_numel(left) == sts_tensor_record_get_numel(right);
     return self;
 }

@@ -12,7 +12,7 @@ const StsTensorRecord *sts_rounding_find_original(const StsRecording *recording,
     const StsTensorRecord *input = sts_recording_get_tensor(recording, maker->inputs[0]);
     *step = maker->index;
     return sts_recording_get_parts(recording, input->index) == NULL &&
-                   sts_shape_equal(input->rank, input->shape, record->rank, record->shape)
+                   sts_records_share_shape(input, record)
                ? input
                : NULL;
 }

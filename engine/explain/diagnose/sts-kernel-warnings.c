@@ -65,7 +65,7 @@ static bool needs_strides(const StsInquiry *self, const StsStep *step,
         return kind != STS_LAYOUT_EMPTY && kind != STS_LAYOUT_CONTIGUOUS;
     for (int i = 0; i < step->n_inputs; i++) {
         const StsTensorRecord *other = get_tensor(self, step->inputs[i]);
-        if (sts_shape_equal(other->rank, other->shape, tensor->rank, tensor->shape) &&
+        if (sts_records_share_shape(other, tensor) &&
             sts_layout_kind_of(other) == STS_LAYOUT_CONTIGUOUS)
             return true;
     }

@@ -112,7 +112,7 @@ static bool is_broadcast(gconstpointer data, const StsRecording *recording, int 
         return sts_tensor_record_get_numel(last) < sts_tensor_record_get_numel(input);
     if (is_one_of(step, (const char *[]){"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss",
                                          "broadcast_tensors", NULL}))
-        return !sts_shape_equal(input->rank, input->shape, last->rank, last->shape);
+        return !sts_records_share_shape(input, last);
     StsBroadcast broadcast;
     return sts_broadcast_init(&broadcast, recording, index) &&
            sts_broadcast_list_stretched(&broadcast) != 0;

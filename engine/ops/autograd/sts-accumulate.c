@@ -48,15 +48,10 @@ StsTensor *sts_accumulate_fit(StsCall *call, StsTensor *grad, const StsOutline *
     return grad;
 }
 
-static bool is_dense(const StsTensor *tensor) {
-    StsLayout layout;
-    sts_tensor_get_layout(tensor, &layout);
-    return sts_layout_is_dense(&layout);
-}
-
 static bool can_overwrite(const StsTensor *tensor) {
     return !sts_grad_get_enabled() && tensor->references == 1 && !tensor->is_inference &&
-           tensor->storage->references == 1 && !tensor->storage->borrowed && is_dense(tensor);
+           tensor->storage->references == 1 && !tensor->storage->borrowed &&
+           sts_tensor_is_dense(tensor);
 }
 
 /* @value: (nullable): held by a call that has failed if it is NULL. */
@@ -104,7 +99,7 @@ static StsTensor *adopt(StsCall *call, const StsTensor *leaf, StsTensor *grad) {
     if (sts_tensor_is_sparse(grad))
         return STS_DO(call, "clone", STS_TENSOR(grad));
     StsLayout layout;
-    if (is_dense(leaf) && sts_tensor_same_shape(leaf, grad))
+    if (sts_tensor_is_dense(leaf) && sts_tensor_same_shape(leaf, grad))
         sts_tensor_get_layout(leaf, &layout);
     else
         sts_layout_init(&layout, grad->rank, grad->shape);

@@ -177,7 +177,7 @@ static const StsTensorRecord *find_converted(const StsSubject *subject) {
         return NULL;
     const StsTensorRecord *input = sts_recording_get_tensor(subject->recording, step->inputs[0]);
     return input->dtype != tensor->dtype && !sts_step_has_parts(subject->recording, step) &&
-                   sts_shape_equal(input->rank, input->shape, tensor->rank, tensor->shape)
+                   sts_records_share_shape(input, tensor)
                ? input
                : NULL;
 }

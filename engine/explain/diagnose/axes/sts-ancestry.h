@@ -34,10 +34,6 @@ bool sts_ancestry_is_made_by_layer(const StsInquiry *self, StsAxisRef axis);
 /* Whether the axis of size 1 that is born as @axis was put in by None, unsqueeze or a view. */
 bool sts_ancestry_is_inserted(const StsInquiry *self, StsAxisRef axis);
 
-static inline bool sts_records_match(const StsTensorRecord *a, const StsTensorRecord *b) {
-    return sts_shape_equal(a->rank, a->shape, b->rank, b->shape);
-}
-
 static inline bool sts_steps_share_place(const StsStep *a, const StsStep *b) {
     return memcmp(&a->span, &b->span, sizeof a->span) == 0;
 }

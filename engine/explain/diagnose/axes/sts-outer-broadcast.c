@@ -65,7 +65,7 @@ static bool is_true_table(const StsInquiry *inquiry, const StsTensorRecord *tens
             return true;
         const StsTensorRecord *full = NULL;
         for (int i = maker->n_inputs; i-- > 0;)
-            if (sts_records_match(sts_ancestry_get_input(inquiry, maker, i), tensor))
+            if (sts_records_share_shape(sts_ancestry_get_input(inquiry, maker, i), tensor))
                 full = sts_ancestry_get_input(inquiry, maker, i);
         tensor = full;
     }
@@ -88,7 +88,8 @@ static Use find_use_in(const StsInquiry *inquiry, const StsStep *step,
         return result->rank == 0 || kind == STS_EXPLAIN_LOSS ? USE_AVERAGED : USE_ALONG_AXIS;
     for (int i = 0; kind == STS_EXPLAIN_BROADCAST && i < step->n_inputs; i++) {
         const StsTensorRecord *other = sts_ancestry_get_input(inquiry, step, i);
-        if (other != tensor && sts_records_match(other, tensor) && is_true_table(inquiry, other))
+        if (other != tensor && sts_records_share_shape(other, tensor) &&
+            is_true_table(inquiry, other))
             return USE_AS_TABLE;
     }
     return kind == STS_EXPLAIN_BROADCAST || kind == STS_EXPLAIN_SAME

@@ -28,7 +28,7 @@ static bool undoes(const StsInquiry *inquiry, const StsTensorRecord *tensor,
         tensor = sts_ancestry_get_input(inquiry, maker, 0);
         if (tensor == NULL || !keeps_places(sts_step_get_kind(maker)))
             return tensor != NULL && sts_step_get_kind(maker) == STS_EXPLAIN_RESHAPE &&
-                   sts_records_match(tensor, result);
+                   sts_records_share_shape(tensor, result);
     }
     return false;
 }
@@ -42,9 +42,10 @@ static bool is_undone(const StsInquiry *inquiry, const StsTensorRecord *tensor,
         const StsStep *reader = sts_recording_get_step(inquiry->recording, readers[i]);
         const StsTensorRecord *result = sts_ancestry_get_result(inquiry, reader);
         StsExplainKind kind = sts_step_get_kind(reader);
-        if (result != NULL && kind == STS_EXPLAIN_RESHAPE && sts_records_match(result, original))
+        if (result != NULL && kind == STS_EXPLAIN_RESHAPE &&
+            sts_records_share_shape(result, original))
             return true;
-        if (result != NULL && sts_records_match(result, tensor) && keeps_places(kind) &&
+        if (result != NULL && sts_records_share_shape(result, tensor) && keeps_places(kind) &&
             is_undone(inquiry, result, original, depth + 1))
             return true;
     }

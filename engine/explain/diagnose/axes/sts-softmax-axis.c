@@ -74,7 +74,7 @@ static const StsStep *find_softmax_step(const StsInquiry *inquiry, StsAxisRef ax
 static bool has_classes_last(const StsInquiry *inquiry, const StsTensorRecord *tensor) {
     const StsStep *softmax = find_softmax_step(inquiry, (StsAxisRef){tensor, tensor->rank - 1});
     return softmax != NULL &&
-           sts_records_match(sts_ancestry_get_result(inquiry, softmax), tensor) &&
+           sts_records_share_shape(sts_ancestry_get_result(inquiry, softmax), tensor) &&
            sts_softmax_get_dim(inquiry, softmax) == tensor->rank - 1;
 }
 
@@ -84,7 +84,7 @@ static void judge_pair(StsAxisSurvey *survey, const StsStep *step) {
     for (int i = 0; i < 2; i++) {
         const StsTensorRecord *own = sts_ancestry_get_input(survey->inquiry, step, i);
         const StsTensorRecord *other = sts_ancestry_get_input(survey->inquiry, step, 1 - i);
-        if (sts_records_match(own, other) &&
+        if (sts_records_share_shape(own, other) &&
             (is_product ? is_one_hot : has_classes_last)(survey->inquiry, other))
             judge_use(survey, step, (StsAxisRef){own, own->rank - 1},
                       is_product ? CLASSES_IF_OF_LOGARITHM : CLASSES_IF_LATER);

@@ -34,7 +34,7 @@ bool sts_tensor_fills_storage(const StsRecording *recording, const StsTensorReco
 
 bool sts_tensors_coincide(const StsTensorRecord *a, const StsTensorRecord *b) {
     return a->storage == b->storage && a->dtype == b->dtype && a->offset == b->offset &&
-           sts_shape_equal(a->rank, a->shape, b->rank, b->shape) &&
+           sts_records_share_shape(a, b) &&
            sts_shape_equal(a->rank, a->strides, b->rank, b->strides);
 }
 

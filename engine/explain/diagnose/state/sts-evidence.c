@@ -88,8 +88,7 @@ void sts_state_show_values(const StsState *self, StsFinding *finding, const StsS
     finding->symbol = step->n_inputs == MAX_OPERANDS ? find_symbol(step) : NULL;
     for (int i = 0; i < MIN(sts_step_count_operands(step), MAX_OPERANDS); i++) {
         const StsTensorRecord *input = sts_state_get_input(self, step, i);
-        bool lines_up = is_elementwise(step) ||
-                        sts_shape_equal(input->rank, input->shape, output->rank, output->shape);
+        bool lines_up = is_elementwise(step) || sts_records_share_shape(input, output);
         show(finding,
              step->node >= 0 ? g_strdup(_("gradient in"))
                              : sts_source_dup_label(self->source, step, input->index),

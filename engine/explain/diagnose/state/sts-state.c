@@ -36,7 +36,7 @@ static bool have_like_results(const StsState *self, const StsStep *a, const StsS
     for (int i = 0; i < a->n_outputs; i++) {
         const StsTensorRecord *x = sts_state_get_output(self, a, i);
         const StsTensorRecord *y = sts_state_get_output(self, b, i);
-        if (!sts_shape_equal(x->rank, x->shape, y->rank, y->shape))
+        if (!sts_records_share_shape(x, y))
             return false;
     }
     return true;

@@ -1,0 +1,3 @@
+#include <gio/gio.h>
+#include <math.h>
+#include <stdio.h>

@@ -1,0 +1,3 @@
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
