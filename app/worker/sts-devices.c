@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "app/core/sts-gpu-count.h"
-#include "app/worker/binding/sts-py-cuda.h"
 #include "app/worker/gpu/sts-cuda-loader.h"
 #include "app/worker/ranks/sts-rank.h"
 #include "app/worker/trace/sts-clock.h"
@@ -75,9 +74,6 @@ char *sts_devices_prepare(const StsRunOptions *options, bool is_confined, bool i
     if (is_recorded)
         sts_gpu_settings.pace =
             options->level == STS_LEVEL_PROFILE ? STS_PACE_FREE : STS_PACE_STEPWISE;
-    /* A script for several GPUs counts them first, and would otherwise stay on the CPU. */
-    if (sts_count_asked_gpus(options) > 1 && !options->is_compared)
-        sts_py_cuda_show_stand_ins();
     if (is_confined)
         return NULL;
     /* Whoever sizes the simulated GPUs means to use them. */

@@ -200,12 +200,12 @@ if __name__ == '__main__':
         needs_mpi=False,
     ),
     Case(
-        "a script finds the GPUs that were asked for",
-        IMPORTS + "print(torch.cuda.device_count(), torch.ones(1).device, "
+        "a script finds the simulated GPUs",
+        IMPORTS + "print(torch.cuda.device_count(), "
         "torch.nn.DataParallel(torch.nn.Linear(1, 1)).device_ids)",
         0,
-        ["3 cpu [0, 1, 2]"],
-        "sts run --gpus 3 a.py",
+        ["3 [0, 1, 2]"],
+        "sts run --device sim --gpus 3 a.py",
         needs_mpi=False,
     ),
     Case(

@@ -123,14 +123,9 @@ static PyObject *wait_for(PyObject *module, PyObject *args) {
                                                               : sts_py_raise(error);
 }
 
-static bool shows_stand_ins;
-
-void sts_py_cuda_show_stand_ins(void) { shows_stand_ins = true; }
-
 static PyObject *is_available(PyObject *module, PyObject *unused) {
     sts_gpus_find();
-    bool are_shown = shows_stand_ins || sts_gpus_get_role() != STS_GPUS_STAND_IN;
-    return PyBool_FromLong(sts_gpus_get_count() > 0 && are_shown);
+    return PyBool_FromLong(sts_gpus_get_count() > 0 && sts_gpus_get_role() != STS_GPUS_STAND_IN);
 }
 
 static PyObject *is_real(PyObject *module, PyObject *unused) {

@@ -1,4 +1,4 @@
-/* What the two files of torch._cuda share, and what the run tells them. */
+/* What the two files of torch._cuda share. */
 #pragma once
 
 #include "app/worker/binding/sts-py-tensor.h"
@@ -9,6 +9,3 @@
 int sts_py_use_gpu(PyObject *object, void *gpu);
 
 extern PyMethodDef sts_py_stream_functions[];
-
-/* Makes torch.cuda available although its GPUs only stand in. */
-void sts_py_cuda_show_stand_ins(void);
