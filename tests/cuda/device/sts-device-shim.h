@@ -81,7 +81,7 @@ static const void *describe(void (*)(Parameters...)) {
     static const StsEmulatedParameter parameters[] = {
         {sizeof(Parameters), Pointers<Parameters>::first, Pointers<Parameters>::count}..., {}};
     static const StsEmulatedKernel kernel = {name_of<Kernel>(), call<Kernel, Parameters...>,
-                                             sizeof...(Parameters), parameters};
+                                             sizeof...(Parameters), parameters, 0};
     return &kernel;
 }
 
