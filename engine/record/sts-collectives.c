@@ -28,12 +28,6 @@ bool sts_combiner_from_name(const char *name, StsCombiner *combiner) {
     return found >= 0;
 }
 
-bool sts_collective_has_root(StsCollectiveKind kind) {
-    return kind == STS_COLLECTIVE_REDUCE || kind == STS_COLLECTIVE_BROADCAST ||
-           kind == STS_COLLECTIVE_GATHER || kind == STS_COLLECTIVE_SCATTER ||
-           kind == STS_COLLECTIVE_SEND;
-}
-
 int sts_collective_count_pieces(StsCollectiveKind kind, int size) {
     bool is_cut = kind == STS_COLLECTIVE_ALL_REDUCE || kind == STS_COLLECTIVE_REDUCE_SCATTER ||
                   kind == STS_COLLECTIVE_SCATTER || kind == STS_COLLECTIVE_ALL_TO_ALL;

@@ -49,7 +49,6 @@ bool sts_combiner_from_name(const char *name, StsCombiner *combiner);
 static inline bool sts_collective_reduces(StsCollectiveKind kind) {
     return kind <= STS_COLLECTIVE_REDUCE_SCATTER;
 }
-bool sts_collective_has_root(StsCollectiveKind kind);
 /* Into how many pieces each input is cut, in a group of @size. */
 int sts_collective_count_pieces(StsCollectiveKind kind, int size);
 /* Where piece number @piece starts among @count elements; @piece may be @n_pieces, for the end. */
