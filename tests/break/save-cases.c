@@ -95,8 +95,7 @@ static char *dup_contents(const char *path, gsize *length) {
     return contents;
 }
 
-/* Takes up the draft that an earlier child left, as the next window does. Drafts report no failure,
- * so it is read back. */
+/* Takes up the draft that an earlier child left, as the next window does. */
 static bool save_draft(const char *path, int version) {
     g_autoptr(GAsyncResult) result = NULL;
     sts_draft_recover_async(keep_result, &result);
@@ -104,11 +103,13 @@ static bool save_draft(const char *path, int version) {
     g_autoptr(GPtrArray) found = sts_draft_recover_finish(result);
     g_assert_cmpuint(found->len, ==, 1);
     g_autofree char *text = dup_text(version);
-    sts_draft_write(((StsRecovered *)found->pdata[0])->draft, NULL, text);
+    g_clear_object(&result);
+    sts_draft_write_async(((StsRecovered *)found->pdata[0])->draft, NULL, text, keep_result,
+                          &result);
+    await(&result);
     g_clear_pointer(&found, g_ptr_array_unref);
     sts_draft_flush();
-    g_autofree char *contents = dup_contents(path, NULL);
-    return g_str_has_suffix(contents, text);
+    return sts_draft_write_finish(result, NULL);
 }
 
 static const Saver savers[] = {

@@ -181,9 +181,9 @@ static void assert_recovers(guint count) {
 
 static void test_draft_comes_back_once(void) {
     StsDraft *abandoned = sts_draft_new(), *in_use = sts_draft_new();
-    sts_draft_write(abandoned, "/a/caf\xE9\n.py", "early");
-    sts_draft_write(abandoned, "/a/caf\xE9\n.py", "维\nlate\n");
-    sts_draft_write(in_use, NULL, "other");
+    sts_draft_write_async(abandoned, "/a/caf\xE9\n.py", "early", NULL, NULL);
+    sts_draft_write_async(abandoned, "/a/caf\xE9\n.py", "维\nlate\n", NULL, NULL);
+    sts_draft_write_async(in_use, NULL, "other", NULL, NULL);
     assert_recovers(0);
     sts_draft_free(abandoned);
 

@@ -1,5 +1,7 @@
 /* Opening, saving and closing in the real window. */
 
+#include <glib/gstdio.h>
+
 #include "tests/window/sts-harness.h"
 #include "tests/window/sts-scratch.h"
 #include "tests/window/sts-wait-guard.h"
@@ -176,6 +178,22 @@ static void test_draft_comes_back(void) {
     sts_draft_flush();
 }
 
+static void test_draft_that_fails_is_shown(void) {
+    g_autofree char *drafts = g_build_filename(g_get_user_state_dir(), "stridescope/drafts", NULL);
+    g_assert_no_errno(g_mkdir_with_parents(drafts, 0700));
+    g_assert_no_errno(g_rmdir(drafts));
+    g_assert_true(g_file_set_contents(drafts, "not a folder", -1, NULL));
+    g_autoptr(StsScratch) scratch = sts_scratch_new();
+    g_autoptr(StsHarness) h = sts_harness_open(sts_scratch_write(scratch, "a.py", SCRIPT, -1));
+    sts_harness_type("#");
+    STS_WAIT_UNTIL(sts_harness_find_text(h->window, "Unsaved edits would not survive a crash") !=
+                   NULL);
+    sts_files_save(get_files(h));
+    STS_WAIT_UNTIL(!sts_files_is_modified(get_files(h)));
+    g_assert_cmpstr(sts_scratch_read(scratch, "a.py"), ==, "#" SCRIPT);
+    g_assert_no_errno(g_remove(drafts));
+}
+
 static void look_at_file(gpointer path) { g_assert_true(g_file_test(path, G_FILE_TEST_EXISTS)); }
 
 /* The other tests mean something only if the guard would notice. */
@@ -192,6 +210,7 @@ static void test_guard_notices_a_wait(void) {
 int main(int argc, char **argv) {
     sts_harness_init(&argc, &argv);
     g_test_add_func("/files/draft-comes-back", test_draft_comes_back);
+    g_test_add_func("/files/draft-that-fails-is-shown", test_draft_that_fails_is_shown);
     g_test_add_func("/files/guard-notices-a-wait", test_guard_notices_a_wait);
     g_test_add_func("/files/edit-and-save", test_edit_and_save);
     g_test_add_func("/files/closing-asks", test_closing_asks);

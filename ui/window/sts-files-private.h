@@ -29,6 +29,7 @@ struct _StsFiles {
 
     StsDraft *draft;
     guint draft_source;
+    bool is_draft_failing;
 };
 
 /* @value: (nullable): may be the string that @field holds. */

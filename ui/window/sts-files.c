@@ -42,11 +42,25 @@ void sts_files_announce_replacing(StsFiles *self) { g_signal_emit(self, replacin
 
 /* The draft */
 
+static void on_draft_written(GObject *source, GAsyncResult *result, gpointer data) {
+    g_autoptr(StsFiles) self = data;
+    g_autoptr(GError) error = NULL;
+    bool was_failing = self->is_draft_failing;
+    self->is_draft_failing = !sts_draft_write_finish(result, &error);
+    /* Once is enough: every key would bring the notice back. */
+    if (self->window != NULL && self->is_draft_failing && !was_failing)
+        sts_notice_show(self->notice,
+                        &(StsNoticeText){STS_NOTICE_WARNING,
+                                         _("Unsaved edits would not survive a crash"),
+                                         error->message, _("Save"), "win.save", .closable = true});
+}
+
 static gboolean write_draft(gpointer data) {
     StsFiles *self = data;
     self->draft_source = 0;
-    sts_draft_write(self->draft, sts_document_get_path(self->document),
-                    sts_workspace_get_text(self->workspace));
+    sts_draft_write_async(self->draft, sts_document_get_path(self->document),
+                          sts_workspace_get_text(self->workspace), on_draft_written,
+                          g_object_ref(self));
     return G_SOURCE_REMOVE;
 }
 

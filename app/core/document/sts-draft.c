@@ -76,19 +76,33 @@ static gboolean try_lock(StsDraft *self) {
 }
 
 static void write_now(gpointer subject, const char *contents) {
-    StsDraft *self = subject;
+    g_autoptr(GTask) task = subject;
+    StsDraft *self = g_task_get_task_data(task);
     g_autofree char *folder = dup_folder();
-    g_autoptr(GError) error = NULL;
-    if (g_mkdir_with_parents(folder, 0700) != 0 || !try_lock(self) ||
-        !g_file_set_contents_full(self->text_path, contents, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-                                  0600, &error))
-        g_message("Cannot keep a draft in %s: %s", folder,
-                  error != NULL ? error->message : g_strerror(errno));
+    GError *error = NULL;
+    if (g_mkdir_with_parents(folder, 0700) != 0 || !try_lock(self)) {
+        int number = errno;
+        g_autofree char *name = g_filename_display_name(folder);
+        g_task_return_new_error(task, G_FILE_ERROR, g_file_error_from_errno(number), "%s: %s", name,
+                                g_strerror(number));
+    } else if (!g_file_set_contents_full(self->text_path, contents, -1,
+                                         G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error)) {
+        g_task_return_error(task, error);
+    } else {
+        g_task_return_boolean(task, TRUE);
+    }
 }
 
-void sts_draft_write(StsDraft *self, const char *path, const char *text) {
+void sts_draft_write_async(StsDraft *self, const char *path, const char *text,
+                           GAsyncReadyCallback callback, gpointer data) {
     g_autofree char *uri = path != NULL ? g_filename_to_uri(path, NULL, NULL) : NULL;
-    queue_job((Job){write_now, self, g_strconcat(uri != NULL ? uri : "", "\n", text, NULL)});
+    GTask *task = g_task_new(NULL, NULL, callback, data);
+    g_task_set_task_data(task, self, NULL);
+    queue_job((Job){write_now, task, g_strconcat(uri != NULL ? uri : "", "\n", text, NULL)});
+}
+
+gboolean sts_draft_write_finish(GAsyncResult *result, GError **error) {
+    return g_task_propagate_boolean(G_TASK(result), error);
 }
 
 static void discard_now(gpointer subject, const char *unused) {

@@ -13,7 +13,9 @@ typedef struct StsDraft StsDraft;
 /* Touches no file until it is first written. */
 StsDraft *sts_draft_new(void);
 /* @path: (nullable): the file that @text is an edit of. */
-void sts_draft_write(StsDraft *self, const char *path, const char *text);
+void sts_draft_write_async(StsDraft *self, const char *path, const char *text,
+                           GAsyncReadyCallback callback, gpointer data);
+gboolean sts_draft_write_finish(GAsyncResult *result, GError **error);
 /* Deletes what was written. It may be written again. */
 void sts_draft_discard(StsDraft *self);
 /* Leaves what was written and not discarded to be recovered. */
