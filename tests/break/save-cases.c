@@ -197,11 +197,16 @@ static void cut_at_bytes(const Fixture *f) {
     }
 }
 
+G_NORETURN static void save_until_killed(const Fixture *f) {
+    for (int version = 1;; version = !version)
+        g_assert_true(f->saver->save(f->path, version));
+}
+
 static void kill_at_moments(const Fixture *f) {
     for (int i = 0; i < N_CUTS; i++) {
         pid_t child = start_child();
-        for (int version = 1; child == 0; version = !version)
-            g_assert_true(f->saver->save(f->path, version));
+        if (child == 0)
+            save_until_killed(f);
         g_usleep((gulong)g_test_rand_int_range(0, 20000));
         kill(child, SIGKILL);
         g_assert_cmpint(wait_for(child), ==, -SIGKILL);
