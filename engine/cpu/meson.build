@@ -48,6 +48,7 @@ cpu_lib = static_library(
   'sts-cpu',
   files(
     'fused/sts-cpu-attention.c',
+    'fused/sts-cpu-column-norm.c',
     'fused/sts-cpu-convolution.c',
     'fused/sts-cpu-depthwise.c',
     'fused/sts-cpu-fused.c',

@@ -37,6 +37,19 @@ typedef struct {
     float centre, scale;
 } StsCpuStandard;
 
+/* Packed rows, whose columns are normalised each by itself. */
+typedef struct {
+    const float *x;
+    int64_t rows, width;
+    const float *centres;
+} StsCpuColumns;
+
+/* For each column: (x - centre) * slope + offset + grad * gain. Without @slopes, only the last term
+ * is left, and without a gradient only the others. */
+typedef struct {
+    const float *slopes, *offsets, *gains;
+} StsCpuColumnMap;
+
 /* A run of a row of a convolution's columns: @gap places on padding, then @length on the image,
  * from the element @source of a channel on. */
 typedef struct {
@@ -81,6 +94,13 @@ typedef struct {
     void (*pull_back)(float *out, const float *grad, const float *x, int64_t count,
                       StsCpuStandard standard, const float *weight, float gain,
                       const float means[2]);
+    /* Each column's mean, and the sums of its distances from that and of their squares. Reads no
+     * centres. */
+    void (*measure_columns)(float *means, float *rests, float *squares, StsCpuColumns columns);
+    /* Each column's sums of @grad, and of @grad times x - centre. */
+    void (*sum_column_pulls)(float *pulls, float *leverages, const float *grad,
+                             StsCpuColumns columns);
+    void (*map_columns)(float *out, const float *grad, StsCpuColumns columns, StsCpuColumnMap map);
     /* Writes a row from a channel whose elements are @stride apart along a segment. It may spoil
      * up to STS_CPU_MAX_LANES floats after the row. */
     void (*unfold)(float *row, const float *channel, const StsCpuSegment *segments,

@@ -13,6 +13,9 @@ typedef struct {
     bool spans_batch; /* a statistic is of one group of every sample, rather than of one sample */
     bool is_given;    /* `mean` and `variance` are read, and do not depend on the input */
     double eps;
+    /* The data is (samples, places, groups) instead. Such a norm spans the batch, and has a mean
+     * and one channel to a group. */
+    bool is_interleaved;
     const float *input;
     const float *weight, *bias; /* (nullable): one for each channel */
     /* One for each statistic. Without a mean nothing is taken away. The gradient needs no
@@ -53,7 +56,7 @@ typedef struct {
 } StsFusedConvolution;
 
 struct StsFusedBackend {
-    void (*norm)(const StsFusedNorm *norm, float *output);
+    gboolean (*norm)(const StsFusedNorm *norm, float *output, GError **error);
     /* Each of the three gradients may be NULL. */
     gboolean (*norm_backward)(const StsFusedNorm *norm, const float *grad, float *to_input,
                               float *to_weight, float *to_bias, GError **error);

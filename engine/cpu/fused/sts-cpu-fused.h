@@ -8,7 +8,7 @@
 
 extern const StsFusedBackend sts_cpu_fused;
 
-void sts_cpu_norm(const StsFusedNorm *norm, float *output);
+gboolean sts_cpu_norm(const StsFusedNorm *norm, float *output, GError **error);
 gboolean sts_cpu_norm_backward(const StsFusedNorm *norm, const float *grad, float *to_input,
                                float *to_weight, float *to_bias, GError **error);
 gboolean sts_cpu_attention(const StsFusedAttention *attention, GError **error);
@@ -17,6 +17,11 @@ gboolean sts_cpu_attention_backward(const StsFusedAttention *attention, StsFused
 gboolean sts_cpu_make_grid(const StsFusedConvolution *convolution, GError **error);
 gboolean sts_cpu_make_image(const StsFusedConvolution *convolution, GError **error);
 gboolean sts_cpu_make_weight(const StsFusedConvolution *convolution, GError **error);
+
+/* sts_cpu_norm() and its gradient, for interleaved data. */
+gboolean sts_cpu_column_norm(const StsFusedNorm *norm, float *output, GError **error);
+gboolean sts_cpu_column_norm_backward(const StsFusedNorm *norm, const float *grad, float *to_input,
+                                      float *to_weight, float *to_bias, GError **error);
 
 /* sts_cpu_make_grid() for one channel of the image to a group, if that channel fits a cache. */
 bool sts_cpu_is_depthwise(const StsFusedConvolution *convolution);

@@ -88,10 +88,13 @@ static void normalise_range(void *context, int64_t first, int64_t end) {
     }
 }
 
-void sts_cpu_norm(const StsFusedNorm *norm, float *output) {
+gboolean sts_cpu_norm(const StsFusedNorm *norm, float *output, GError **error) {
+    if (norm->is_interleaved)
+        return sts_cpu_column_norm(norm, output, error);
     Sweep self = start_sweep(norm, output);
     sts_cpu_parallel_for(norm->samples / self.n_runs * norm->groups,
                          PASSES * self.n_runs * self.length, normalise_range, &self);
+    return TRUE;
 }
 
 /* Adds a run to @sums, as sum_pull gives them, and to its group's place in a piece's @totals. */
@@ -174,6 +177,8 @@ static void differentiate_range(void *context, int64_t first, int64_t end) {
 
 gboolean sts_cpu_norm_backward(const StsFusedNorm *norm, const float *grad, float *to_input,
                                float *to_weight, float *to_bias, GError **error) {
+    if (norm->is_interleaved)
+        return sts_cpu_column_norm_backward(norm, grad, to_input, to_weight, to_bias, error);
     Sweep self = start_sweep(norm, to_input);
     self.grad = grad;
     self.n_pieces = CLAMP(norm->samples / self.n_runs / LEAST_PIECE_SAMPLES, 1, MOST_PIECES);

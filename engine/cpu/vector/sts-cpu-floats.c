@@ -157,6 +157,49 @@ static void pull_back(float *out, const float *grad, const float *x, int64_t cou
                   standard.scale;
 }
 
+#define EACH_ROW for (int64_t at = 0; at < columns.rows * count; at += count)
+#define CENTRED (columns.x[at + i] - columns.centres[i])
+
+static void measure_columns(float *means, float *rests, float *squares, StsCpuColumns columns) {
+    const int64_t count = columns.width;
+    EACH means[i] = rests[i] = squares[i] = 0;
+    EACH_ROW { EACH means[i] += columns.x[at + i]; }
+    EACH means[i] /= (float)columns.rows;
+    columns.centres = means;
+    EACH_ROW {
+        EACH {
+            rests[i] += CENTRED;
+            squares[i] += CENTRED * CENTRED;
+        }
+    }
+}
+
+static void sum_column_pulls(float *pulls, float *leverages, const float *grad,
+                             StsCpuColumns columns) {
+    const int64_t count = columns.width;
+    EACH pulls[i] = leverages[i] = 0;
+    EACH_ROW {
+        EACH {
+            pulls[i] += grad[at + i];
+            leverages[i] += grad[at + i] * CENTRED;
+        }
+    }
+}
+
+static void map_columns(float *out, const float *grad, StsCpuColumns columns, StsCpuColumnMap map) {
+    const int64_t count = columns.width;
+    EACH_ROW {
+        if (grad == NULL) {
+            EACH out[at + i] = CENTRED * map.slopes[i] + map.offsets[i];
+        } else if (map.slopes == NULL) {
+            EACH out[at + i] = grad[at + i] * map.gains[i];
+        } else {
+            EACH out[at + i] =
+                CENTRED * map.slopes[i] + map.offsets[i] + grad[at + i] * map.gains[i];
+        }
+    }
+}
+
 static void unfold(float *row, const float *channel, const StsCpuSegment *segments,
                    int64_t n_segments, int64_t stride) {
     for (const StsCpuSegment *run = segments; run < segments + n_segments; run++) {
@@ -225,6 +268,21 @@ static void add_taps(float *out, const float *x, int64_t count, StsCpuTaps taps)
 }
 
 const StsCpuFloatLoops STS_AT_LEVEL(sts_float_loops) = {
-    sum,       dot,      sum_squares,      largest,   exponentiate, weigh, shift,
-    normalise, sum_pull, add_affine_grads, pull_back, unfold,       fold,  add_taps,
+    sum,
+    dot,
+    sum_squares,
+    largest,
+    exponentiate,
+    weigh,
+    shift,
+    normalise,
+    sum_pull,
+    add_affine_grads,
+    pull_back,
+    measure_columns,
+    sum_column_pulls,
+    map_columns,
+    unfold,
+    fold,
+    add_taps,
 };

@@ -102,6 +102,10 @@ F.conv2d(x(1, 8, 60, 60), x(2, 8, 5, 5), padding=2), F.conv2d(x(19, 8, 6, 6), x(
 F.conv2d(last(2, 3, 5, 6).float(), last(4, 3, 3, 3).float(), x(4).float(), padding=1), F.conv_transpose2d(last(2, 4, 4, 5).float(), x(4, 3, 3, 2).float())
 F.conv2d(last(2, 3, 9, 8).float(), x(6, 1, 3, 3).float(), x(6).float(), 2, 1, groups=3)
 x(5, 70).float().norm(dim=1), x(40, 1100).float().norm(), x(3, 1100).float()[:, :1050].norm(), x(2, 20000).float().norm(dim=1), x(70, 60).float().t().norm(dim=0)
+F.conv2d(last(2, 4, 9, 8).float(), last(6, 2, 3, 2).float(), x(6).float(), (1, 2), 2, 2, 2), F.conv_transpose2d(last(2, 4, 4, 5).float(), last(4, 3, 2, 3).float(), x(3).float(), 2)
+F.batch_norm(last(3, 9, 5, 7).float(), m := fixed(9).float(), v := fixed(9).exp().float(), x(9).float(), x(9).float(), True) * last(3, 9, 5, 7).float(), m, v
+F.batch_norm(last(3, 9, 5, 7).float(), fixed(9).float(), fixed(9).exp().float(), x(9).float()) * last(3, 9, 5, 7).float()
+F.batch_norm(x(150, 11).float(), m := fixed(11).float(), v := fixed(11).exp().float(), None, x(11).float(), True), m, v
 F.max_pool2d(x(2, 30, 70, 70), 2), F.avg_pool2d(x(2, 30, 70, 70), 2)
 F.layer_norm(x(500, 300), (300,), x(300)), F.batch_norm(x(5, 30, 30, 30), None, None, x(30), None, True)
 F.scaled_dot_product_attention(x(1, 4, 200, 2), x(1, 2, 400, 2), x(1, 2, 400, 2), is_causal=True, enable_gqa=True)
@@ -122,6 +126,8 @@ F.poisson_nll_loss(x(3), fixed(3).exp(), full=True), F.gaussian_nll_loss(x(3), x
 
 OTHERS = """
 torch.manual_seed(1); torch.multinomial(fixed(2, 9).exp(), 4), torch.multinomial(fixed(5).exp(), 7, True)
+a = torch.ones(70, 8); a[3, 0], a[69, 1] = float('inf'), float('nan'); F.batch_norm(a, m := torch.zeros(8), v := torch.ones(8), training=True)[0], m, v
+a = (torch.arange(1650.).double().mul(1.7).sin().view(150, 11) + 1000).float().requires_grad_(); torch.allclose(*[torch.autograd.grad(F.batch_norm(b, None, None, training=True), a, torch.arange(1650.).mul(0.9).cos().view_as(b).to(b))[0] for b in (a, a.double())], rtol=0, atol=1e-5)
 F.conv2d(fixed(1, 1, 3, 3).bfloat16(), fixed(1, 1, 2, 2).bfloat16())
 F.layer_norm(fixed(2, 3).half(), (3,), fixed(3).float())
 F.max_pool2d(torch.tensor([[[1, float('nan')], [2, 3]]]), 2, return_indices=True)

@@ -134,14 +134,15 @@ static bool can_fuse(const StsCall *call, const StsArray parts[N_PARTS], bool ma
     return suits;
 }
 
-/* Only a depthwise forward pass gains enough to pay for contiguous copies of tensors in another
- * order, such as channels last.
+/* Fusing pays for contiguous copies of tensors in another order, such as channels last, unless the
+ * window has one tap: the composed product then copies no more than that.
  * Returns: whether the back end has fused products, and they suit. */
 static bool try_fused(StsCall *call, const StsConvolution *self, Part made) {
     const int rank = self->window.rank;
     const StsArray parts[] = {sts_image_of(self->image, rank), sts_array_of(self->weight),
                               sts_image_of(self->grid, rank), sts_array_of(self->bias)};
-    if (!can_fuse(call, parts, made == GRID && parts[IMAGE].shape[1] == self->groups))
+    const bool is_depthwise = made == GRID && parts[IMAGE].shape[1] == self->groups;
+    if (!can_fuse(call, parts, is_depthwise || sts_stencil_count_taps(&self->window) > 1))
         return false;
     g_auto(StsWorkArea) work = {call};
     StsArray packed[N_PARTS];

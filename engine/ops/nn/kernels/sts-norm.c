@@ -82,14 +82,21 @@ static void follow(const Sweep *self, const StsTensor *running, StsArray values,
                   STS_REAL(1 - self->norm->momentum));
 }
 
+/* As sts_array_get_floats(), for data in the order that @fused says. */
+static float *get_data(const StsFusedNorm *fused, StsArray data, bool *suits) {
+    return sts_array_get_floats(fused->is_interleaved ? sts_array_swap(data, 1, 3) : data, suits);
+}
+
 /* Returns: whether the back end has a fused norm, and it suits so far. */
 static bool describe(const Sweep *self, StsFusedNorm *fused) {
     const StsNorm *norm = self->norm;
     const int64_t *shape = norm->shape;
-    bool suits = (shape[3] > 1 ? shape[3] : shape[2]) >= LEAST_FUSED_RUN;
     *fused = (StsFusedNorm){shape[0],          shape[1],       shape[2], shape[3],
                             norm->spans_batch, norm->is_given, norm->eps};
-    fused->input = sts_array_get_floats(self->input, &suits);
+    fused->is_interleaved = norm->spans_batch && norm->mean != NULL && shape[2] == 1 &&
+                            shape[1] > 1 && self->input.strides[1] == 1;
+    bool suits = shape[fused->is_interleaved ? 1 : shape[3] > 1 ? 3 : 2] >= LEAST_FUSED_RUN;
+    fused->input = get_data(fused, self->input, &suits);
     fused->weight = sts_array_get_floats(self->weight, &suits);
     fused->mean = sts_array_get_floats(self->mean, &suits);
     fused->inverse_deviation = sts_array_get_floats(self->inverse, &suits);
@@ -101,9 +108,10 @@ static bool try_fused(const Sweep *self, StsArray result, StsArray bias, StsArra
     bool suits = describe(self, &fused);
     fused.bias = sts_array_get_floats(bias, &suits);
     fused.variance = sts_array_get_floats(variance, &suits);
-    float *output = sts_array_get_floats(result, &suits);
+    float *output = get_data(&fused, result, &suits);
+    StsCall *call = self->work->call;
     if (suits)
-        sts_call_get_fused(self->work->call)->norm(&fused, output);
+        sts_call_get_fused(call)->norm(&fused, output, &call->error);
     return suits;
 }
 
@@ -182,8 +190,8 @@ static bool try_fused_backward(const Sweep *self, StsArray arriving, StsArray le
                                const StsTensor *to_weight, const StsTensor *to_bias) {
     StsFusedNorm fused;
     bool suits = describe(self, &fused);
-    const float *grad = sts_array_get_floats(arriving, &suits);
-    float *to_input = sts_array_get_floats(leaving, &suits), *totals[2] = {NULL, NULL};
+    const float *grad = get_data(&fused, arriving, &suits);
+    float *to_input = get_data(&fused, leaving, &suits), *totals[2] = {NULL, NULL};
     const StsTensor *results[] = {to_weight, to_bias};
     for (int i = 0; i < 2; i++) {
         if (results[i] != NULL)
