@@ -114,8 +114,8 @@ static void predict_heap(const StsHeap *heap, StsReplay *result) {
     player_init(&self.player, heap,
                 (StsSegmentSource){take_offer, forget_segment, .user_data = &self});
     restore_start(&self.player);
-    for (const StsMemoryEvent *event = heap->events; event < heap->events + heap->n_events;
-         event++) {
+    for (int i = 0; i < heap->n_events; i++) {
+        const StsMemoryEvent *event = &heap->events[i];
         if (is_request(event)) {
             result->allocations++;
             result->predicted += predict_allocation(&self, event);

@@ -96,7 +96,7 @@ void sts_index_add_name(StsRecording *recording, const StsTensorRecord *tensor);
 void sts_index_rename(StsRecording *recording, StsTensorRecord *tensor, const char *name);
 /* Of what is made in @phase, until the run says otherwise. */
 StsMemoryRole sts_phase_get_role(StsPhase phase);
-/* Zeroed memory that lasts as long as @self. */
+/* Zeroed memory that lasts as long as @self. Never NULL, so that an empty list has an end too. */
 void *sts_recording_alloc(StsRecording *self, size_t count, size_t size);
 /* Returns: (transfer none): the one copy of the @length @bytes, made valid UTF-8. */
 const char *sts_recording_intern(StsRecording *self, const char *bytes, size_t length);

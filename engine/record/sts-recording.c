@@ -93,7 +93,8 @@ void *sts_recording_alloc(StsRecording *self, size_t count, size_t size) {
     size_t n_bytes;
     if (!g_size_checked_mul(&n_bytes, count, size))
         g_error("overflow in allocating %zu items of %zu bytes", count, size);
-    return n_bytes > 0 ? sts_arena_take(&self->arena, n_bytes, sizeof(int64_t), NULL) : NULL;
+    static int64_t nothing;
+    return n_bytes > 0 ? sts_arena_take(&self->arena, n_bytes, sizeof(int64_t), NULL) : &nothing;
 }
 
 /* A run says the same few names over and over. */

@@ -43,10 +43,10 @@ void sts_graph_rows_choose(StsGraphRows *self, const StsScene *scene, double hei
 static double draw_more(const StsGraphRows *self, const StsScene *scene, const StsPen *pen,
                         double y, int button) {
     int count = 0, end = self->plan.first_rank + self->plan.n_ranks;
-    for (const StsVertex *vertex = self->graph->vertices;
-         vertex < self->graph->vertices + self->graph->n_vertices; vertex++)
-        count += button == STS_GRAPH_EARLIER ? vertex->rank < self->plan.first_rank
-                                             : vertex->rank >= end;
+    for (int i = 0; i < self->graph->n_vertices; i++) {
+        const int rank = self->graph->vertices[i].rank;
+        count += button == STS_GRAPH_EARLIER ? rank < self->plan.first_rank : rank >= end;
+    }
     if (count == 0)
         return 0;
     g_autofree char *label = g_strdup_printf(button == STS_GRAPH_EARLIER
