@@ -90,8 +90,7 @@ static inline StsSpan read_span(Cursor *self) {
 }
 
 static inline const int64_t *read_sizes(Cursor *self, int count) {
-    /* One to spare, so that a 0-d tensor's arrays are not NULL. */
-    int64_t *sizes = sts_recording_alloc(self->recording, count + 1, sizeof *sizes);
+    int64_t *sizes = sts_recording_alloc(self->recording, count, sizeof *sizes);
     for (int i = 0; i < count; i++)
         sizes[i] = read_size(self);
     return sizes;

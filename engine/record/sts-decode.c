@@ -187,7 +187,7 @@ static void decode_array(Cursor *self) {
     array->offset = read_i64(self);
     array->rank = read_in_range(self, 0, STS_MAX_RANK + 1);
     array->shape = read_sizes(self, array->rank);
-    int64_t *strides = sts_recording_alloc(self->recording, array->rank + 1, sizeof *strides);
+    int64_t *strides = sts_recording_alloc(self->recording, array->rank, sizeof *strides);
     double reach = ABS((double)array->offset);
     for (int dim = 0; dim < array->rank && !self->failed; dim++) {
         strides[dim] = read_i64(self);

@@ -38,6 +38,20 @@ def weights(gates, *inputs, hidden=3):
     return [t for n in inputs for t in (x(rows, n), x(rows, hidden), x(rows), x(rows))]
 
 
+def normalise_non_finite():
+    data, mean, variance = torch.ones(70, 8), torch.zeros(8), torch.ones(8)
+    data[3, 0], data[69, 1] = float("inf"), float("nan")
+    return F.batch_norm(data, mean, variance, training=True)[0], mean, variance
+
+
+def gradient_far_from_0(dtype):
+    """Of a batch norm, computed as dtype, of the same float32 data around 1000."""
+    places = torch.arange(1650.0).view(150, 11)
+    data = (places.double().mul(1.7).sin() + 1000).float().requires_grad_()
+    result = F.batch_norm(data.to(dtype), None, None, training=True)
+    return torch.autograd.grad(result, data, places.mul(0.9).cos().to(dtype))[0]
+
+
 def digest(tensor):
     """One number that any misplaced element changes."""
     return (tensor * torch.arange(tensor.numel()).double().cos().view(tensor.shape)).sum()
@@ -126,8 +140,8 @@ F.poisson_nll_loss(x(3), fixed(3).exp(), full=True), F.gaussian_nll_loss(x(3), x
 
 OTHERS = """
 torch.manual_seed(1); torch.multinomial(fixed(2, 9).exp(), 4), torch.multinomial(fixed(5).exp(), 7, True)
-a = torch.ones(70, 8); a[3, 0], a[69, 1] = float('inf'), float('nan'); F.batch_norm(a, m := torch.zeros(8), v := torch.ones(8), training=True)[0], m, v
-a = (torch.arange(1650.).double().mul(1.7).sin().view(150, 11) + 1000).float().requires_grad_(); torch.allclose(*[torch.autograd.grad(F.batch_norm(b, None, None, training=True), a, torch.arange(1650.).mul(0.9).cos().view_as(b).to(b))[0] for b in (a, a.double())], rtol=0, atol=1e-5)
+normalise_non_finite()
+torch.allclose(gradient_far_from_0(torch.float32), gradient_far_from_0(torch.float64), rtol=0, atol=1e-5)
 F.conv2d(fixed(1, 1, 3, 3).bfloat16(), fixed(1, 1, 2, 2).bfloat16())
 F.layer_norm(fixed(2, 3).half(), (3,), fixed(3).float())
 F.max_pool2d(torch.tensor([[[1, float('nan')], [2, 3]]]), 2, return_indices=True)

@@ -95,7 +95,8 @@ static bool describe(const Sweep *self, StsFusedNorm *fused) {
                             norm->spans_batch, norm->is_given, norm->eps};
     fused->is_interleaved = norm->spans_batch && norm->mean != NULL && shape[2] == 1 &&
                             shape[1] > 1 && self->input.strides[1] == 1;
-    bool suits = shape[fused->is_interleaved ? 1 : shape[3] > 1 ? 3 : 2] >= LEAST_FUSED_RUN;
+    const int64_t contiguous_run = shape[3] > 1 ? shape[3] : shape[2];
+    bool suits = (fused->is_interleaved ? shape[1] : contiguous_run) >= LEAST_FUSED_RUN;
     fused->input = get_data(fused, self->input, &suits);
     fused->weight = sts_array_get_floats(self->weight, &suits);
     fused->mean = sts_array_get_floats(self->mean, &suits);
